@@ -1,0 +1,1 @@
+"""One file per network, and the checkpoint format that they share."""

@@ -1,0 +1,52 @@
+"""The vocabulary and its frozen embedding table, at 4 bits a number."""
+
+from collections.abc import Sequence
+
+import safetensors.torch
+import torch
+from sentencepiece import SentencePieceProcessor
+from torch import Tensor, nn
+
+TOKENIZER_FILE = "tokenizer.model"
+TABLE_FILE = "table.safetensors"
+
+
+class TokenTable(nn.Module):
+    """Turns text into token ids, and ids into vectors.
+
+    The table stays compressed in memory. Row `i` is `mean + scales[i] * levels[codes[i]]`,
+    where each byte of `codes` holds two 4-bit codes, the low one first.
+    """
+
+    codes: Tensor
+    scales: Tensor
+    mean: Tensor
+    level_pairs: Tensor
+
+    def __init__(self, assets: dict[str, bytes]) -> None:
+        super().__init__()
+        self.tokenizer = SentencePieceProcessor(model_proto=assets[TOKENIZER_FILE])
+        tensors = safetensors.torch.load(assets[TABLE_FILE])
+        levels = tensors.pop("levels")
+        tensors["level_pairs"] = torch.stack([levels.repeat(16), levels.repeat_interleave(16)], dim=1)
+        for name in ("codes", "scales", "mean", "level_pairs"):
+            self.register_buffer(name, tensors[name], persistent=False)
+        self.width = len(self.mean)
+
+    def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
+        """The ids of each text, between a start and an end token, so that no list is empty."""
+        ids: list[list[int]] = self.tokenizer.encode(list(texts), add_bos=True, add_eos=True, num_threads=1)
+        return ids
+
+    def offsets(self, text: str) -> list[tuple[int, int]]:
+        """The characters that each token of `tokenize` covers; the start and end tokens cover none."""
+        covered = self.tokenizer.encode_as_offset_mapping(text)["offsets"]
+        return [(0, 0), *covered, (len(text), len(text))]
+
+    def forward(self, ids: Tensor) -> Tensor:
+        rows = ids.flatten()
+        codes = self.codes.index_select(0, rows).flatten().int()
+        # Seen as one 8-byte number, a pair of levels is fetched several times faster than as a row.
+        pairs = self.level_pairs.view(torch.int64).flatten().index_select(0, codes)
+        levels = pairs.view(torch.float32).view(*ids.shape, self.width)
+        return levels * self.scales[ids].unsqueeze(-1) + self.mean

@@ -1,0 +1,10 @@
+"""Progress bars for commands and training."""
+
+from typing import Any
+
+from tqdm import tqdm
+
+
+def progress_bar(total: int | None, description: str, unit: str = "it") -> "tqdm[Any]":
+    """A bar on stderr that shows only on a terminal, so that logs and pipes stay clean."""
+    return tqdm(total=total, desc=description, unit=unit, disable=None, leave=False, dynamic_ncols=True)
