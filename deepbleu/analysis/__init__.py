@@ -1,0 +1,1 @@
+"""Compare translation systems, and measure a metric against human judges."""
