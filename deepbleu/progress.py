@@ -5,6 +5,7 @@ from typing import Any
 from tqdm import tqdm
 
 
-def progress_bar(total: int | None, description: str, unit: str = "it") -> "tqdm[Any]":
+def progress_bar(total: int | None, description: str, unit: str = "it", *, shown: bool = True) -> "tqdm[Any]":
     """A bar on stderr that shows only on a terminal, so that logs and pipes stay clean."""
-    return tqdm(total=total, desc=description, unit=unit, disable=None, leave=False, dynamic_ncols=True)
+    hidden = None if shown else True
+    return tqdm(total=total, desc=description, unit=unit, disable=hidden, leave=False, dynamic_ncols=True)

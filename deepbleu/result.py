@@ -1,6 +1,6 @@
-"""The result of every metric."""
+"""What the metrics return."""
 
-from typing import NoReturn, Self
+from typing import NamedTuple, NoReturn, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -43,3 +43,20 @@ class Score(float):
 
     def __str__(self) -> str:
         return str(float(self))
+
+
+class Mark(NamedTuple):
+    """A word that costs points: `text` is `segment[start:end]`, and `weight` in 0..1 is how surely."""
+
+    text: str
+    start: int
+    end: int
+    weight: float
+
+
+class Explanation(NamedTuple):
+    """A segment's score, the hypothesis's words that seem wrong, and the reference's that seem missing."""
+
+    score: float
+    wrong: list[Mark]
+    missing: list[Mark]

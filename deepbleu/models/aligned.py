@@ -46,7 +46,7 @@ class AlignedModel(Model):
         self.source_head = Head(*head_sizes) if config["estimates"] else None
 
     def stored_as_int8(self, tensor_name: str) -> bool:
-        return tensor_name.startswith("encoder.")
+        return tensor_name.startswith("encoder.layers.")
 
     def encode(self, texts: Sequence[str], token_ids: Sequence[Sequence[int]]) -> Encoded:
         """Encode texts, given with their ids from `table.tokenize`."""
@@ -78,7 +78,9 @@ class AlignedModel(Model):
         if head is None:
             raise ValueError("this model was not trained to judge without a reference; use 'default'")
         alternating = list(chain.from_iterable(zip(refs, hyps, strict=True)))
-        features = pair_features([encoded.texts[i] for i in alternating], [encoded.ids[i] for i in alternating])
+        features = pair_features(
+            [encoded.texts[i] for i in alternating], [encoded.ids[i] for i in alternating]
+        )
         verdict: Verdict = head(self._side(encoded, refs), self._side(encoded, hyps), self._tensor(features))
         return verdict
 

@@ -17,6 +17,7 @@ from torch.overrides import TorchFunctionMode
 
 from deepbleu.errors import CheckpointError
 from deepbleu.models.base import Model
+from deepbleu.models.int8 import rounded
 from deepbleu.models.locate import CONFIG_FILE, SHARED_FOLDER, file_in, locate
 from deepbleu.models.table import TABLE_FILE, TOKENIZER_FILE
 
@@ -169,9 +170,7 @@ def _compacted(model: Model) -> dict[str, Tensor]:
     for name, tensor in model.state_dict().items():
         tensor = tensor.cpu().contiguous()
         if tensor.ndim == 2 and model.stored_as_int8(name):
-            scales = tensor.abs().amax(1, keepdim=True).clamp(min=1e-12) / 127
-            tensors[name + _SCALES_SUFFIX] = scales
-            tensor = (tensor / scales).round().to(torch.int8)
+            tensor, tensors[name + _SCALES_SUFFIX] = rounded(tensor)
         tensors[name] = tensor
     return tensors
 

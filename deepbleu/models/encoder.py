@@ -7,16 +7,18 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from deepbleu.models.int8 import Projection
+
 
 class Layer(nn.Module):
     def __init__(self, width: int, heads: int, inner_width: int) -> None:
         super().__init__()
         self.heads = heads
-        self.query_key_value = nn.Linear(width, 3 * width)
-        self.attention_output = nn.Linear(width, width)
+        self.query_key_value = Projection(width, 3 * width)
+        self.attention_output = Projection(width, width)
         self.attention_norm = nn.LayerNorm(width, eps=1e-12)
-        self.expand = nn.Linear(width, inner_width)
-        self.contract = nn.Linear(inner_width, width)
+        self.expand = Projection(width, inner_width)
+        self.contract = Projection(inner_width, width)
         self.output_norm = nn.LayerNorm(width, eps=1e-12)
 
     def forward(self, states: Tensor, runs: list[tuple[int, int]]) -> Tensor:

@@ -35,8 +35,8 @@ class TokenTable(nn.Module):
 
     def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
         """The ids of each text, between a start and an end token, so that no list is empty."""
-        ids: list[list[int]] = self.tokenizer.encode(list(texts), add_bos=True, add_eos=True, num_threads=1)
-        return ids
+        # One at a time: given a list, SentencePiece starts threads.
+        return [self.tokenizer.encode(text, add_bos=True, add_eos=True) for text in texts]
 
     def offsets(self, text: str) -> list[tuple[int, int]]:
         """The characters that each token of `tokenize` covers; the start and end tokens cover none."""

@@ -1,0 +1,1 @@
+"""How scoring runs: batches, precision, caching, long segments, many machines."""

@@ -1,0 +1,125 @@
+"""Runs the aligned network over many pairs: each text encoded once, in batches of like length."""
+
+from collections.abc import Callable, Container, Iterator, Sequence
+from typing import TypeVar
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from deepbleu.inference.batching import batches
+from deepbleu.inference.cache import Encoding, EncodingCache
+from deepbleu.models.aligned import AlignedModel, Encoded
+from deepbleu.models.head import Verdict
+from deepbleu.scale import score_of
+
+# Tokens in a batch. A CPU is fastest when a batch stays in its caches; a GPU needs far more to be busy.
+CPU_TOKENS, GPU_TOKENS = 2048, 65_536
+# The encodings of this much text are held at once.
+_CHUNK_BYTES = 150_000
+
+Result = TypeVar("Result")
+
+
+class Engine:
+    def __init__(self, model: AlignedModel, batch_size: int | None = None) -> None:
+        self.model = model
+        self.batch_size = batch_size
+        self.batch_tokens = CPU_TOKENS if model.table.mean.device.type == "cpu" else GPU_TOKENS
+        self.cache = EncodingCache()
+
+    def score_pairs(
+        self, refs: Sequence[str], hyps: Sequence[str], *, by_source: bool = False
+    ) -> NDArray[np.float64]:
+        """A score for each pair of windows. With `by_source`, `refs` are the sources."""
+        scores = np.empty(len(refs))
+        for chunk in _chunks(refs, hyps, _CHUNK_BYTES * max(1, self.batch_tokens // (4 * CPU_TOKENS))):
+            chunk_refs, chunk_hyps = [refs[i] for i in chunk], [hyps[i] for i in chunk]
+            scores[chunk] = self._score_chunk(chunk_refs, chunk_hyps, by_source)
+        return scores
+
+    def verdict(self, ref: str, hyp: str) -> Verdict:
+        """All that the network says about one pair."""
+        return self.model.judge(self._encode([ref, hyp], remembered=[ref]), [0], [1])
+
+    def _score_chunk(self, refs: list[str], hyps: list[str], by_source: bool) -> NDArray[np.float64]:
+        places = {text: place for place, text in enumerate(dict.fromkeys(refs + hyps))}
+        encoded = self._encode(list(places), remembered=set(refs))
+        ref_places, hyp_places = [places[ref] for ref in refs], [places[hyp] for hyp in hyps]
+
+        def judge(pairs: list[int]) -> torch.Tensor:
+            sides = [ref_places[i] for i in pairs], [hyp_places[i] for i in pairs]
+            return self.model.judge(encoded, *sides, by_source=by_source).quality
+
+        lengths = np.array([len(ids) for ids in encoded.ids])
+        done = list(self._batched(judge, np.maximum(lengths[ref_places], lengths[hyp_places]).tolist()))
+        qualities = np.empty(len(refs))
+        # One copy from the device for the whole chunk, so that a GPU never waits between batches.
+        qualities[[i for pairs, _ in done for i in pairs]] = (
+            torch.cat([part for _, part in done]).cpu().numpy()
+        )
+        return score_of(qualities)
+
+    def _encode(self, texts: list[str], remembered: Container[str]) -> Encoded:
+        if self.model.encoder is None:
+            # Without an encoder a state belongs to a piece of the vocabulary, and costs next to nothing.
+            return self.model.encode(texts, self.model.table.tokenize(texts))
+        known = {text: encoding for text in texts if (encoding := self.cache.get(text))}
+        new = [text for text in texts if text not in known]
+        ids = self.model.table.tokenize(new)
+
+        def encode(members: list[int]) -> Encoded:
+            return self.model.encode([new[i] for i in members], [ids[i] for i in members])
+
+        for _, batch in self._batched(encode, [len(tokens) for tokens in ids]):
+            # Half precision doubles what the cache holds. Every text is rounded, so a hit changes nothing.
+            states = batch.states.half()
+            for text, tokens, rows in zip(batch.texts, batch.ids, batch.rows, strict=True):
+                known[text] = Encoding(tokens, states[rows[0] : rows[-1] + 1])
+                if text in remembered:
+                    self.cache.put(text, known[text])
+        encodings = [known[text] for text in texts]
+        ends = np.cumsum([len(encoding.ids) for encoding in encodings])
+        return Encoded(
+            texts,
+            [encoding.ids for encoding in encodings],
+            np.split(np.arange(ends[-1]), ends[:-1]),
+            torch.cat([encoding.states for encoding in encodings]).float(),
+        )
+
+    def _batched(
+        self, run: Callable[[list[int]], Result], lengths: list[int]
+    ) -> Iterator[tuple[list[int], Result]]:
+        """Each batch of indices beside its result. A batch that exhausts the device's memory is halved."""
+        waiting = list(batches(lengths, self.batch_tokens, self.batch_size))
+        while waiting:
+            batch = waiting.pop()
+            try:
+                result = run(batch)
+            except RuntimeError as error:
+                # CUDA has a class for this error, but MPS only words.
+                if len(batch) == 1 or "out of memory" not in str(error):
+                    raise
+                half = len(batch) // 2
+                self.batch_tokens = min(self.batch_tokens, half * lengths[batch[-1]])
+                waiting += batch[:half], batch[half:]
+            else:
+                yield batch, result
+
+
+def _chunks(refs: Sequence[str], hyps: Sequence[str], limit: int) -> Iterator[list[int]]:
+    """Indices of pairs with about `limit` bytes of distinct text. Pairs that share a reference are adjacent."""
+    chunk: list[int] = []
+    texts: set[str] = set()
+    size = 0
+    for index in sorted(range(len(refs)), key=lambda i: (len(refs[i]), refs[i])):
+        chunk.append(index)
+        for text in (refs[index], hyps[index]):
+            if text not in texts:
+                texts.add(text)
+                size += len(text.encode())
+        if size >= limit:
+            yield chunk
+            chunk, texts, size = [], set(), 0
+    if chunk:
+        yield chunk

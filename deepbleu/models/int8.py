@@ -1,0 +1,45 @@
+"""Matrices as 8-bit integers: in checkpoints, and for products twice as fast on x86 processors."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+# Seven bits: AVX2 adds two products of 8-bit numbers in 16 bits, which larger weights would overflow.
+_LARGEST_WEIGHT = 63
+_ZERO = 128
+
+
+def rounded(matrix: Tensor) -> tuple[Tensor, Tensor]:
+    """Integers, and a scale for each row, whose product is nearly the matrix."""
+    scales = matrix.abs().amax(1, keepdim=True).clamp(min=1e-12) / _LARGEST_WEIGHT
+    return (matrix / scales).round_().to(torch.int8), scales
+
+
+class _Packed(NamedTuple):
+    integers: Tensor
+    scales: Tensor
+    zero_points: Tensor
+
+
+class Projection(nn.Linear):
+    """A linear layer that can switch, for good, to integer arithmetic. It then learns nothing more."""
+
+    packed: _Packed | None = None
+
+    def use_int8(self) -> None:
+        integers, scales = rounded(self.weight.detach())
+        zero_points = torch.zeros(len(scales), dtype=torch.long, device="cpu")
+        self.packed = _Packed(torch.ops.onednn.qlinear_prepack(integers, None), scales.flatten(), zero_points)
+
+    def forward(self, input: Tensor) -> Tensor:
+        if self.packed is None:
+            return super().forward(input.to(self.weight.dtype))
+        # Each token has a scale of its own, so that its neighbours in the batch cannot change it.
+        scales = input.abs().amax(-1, keepdim=True).clamp_(min=1e-12).div_(127)
+        # Unsigned, since oneDNN has no fast kernel for signed inputs. The half makes the cast round.
+        unsigned = (input / scales).add_(_ZERO + 0.5).to(torch.uint8)
+        products: Tensor = torch.ops.onednn.qlinear_pointwise(
+            unsigned, 1.0, _ZERO, *self.packed, None, 1.0, 0, torch.float32, "none", [], ""
+        )
+        return torch.addcmul(self.bias, products, scales, out=products)
