@@ -1,0 +1,86 @@
+"""Model cards: the README of a checkpoint, in the form that the Hugging Face hub shows."""
+
+from deepbleu.training.checks import Agreement
+from deepbleu.training.recipe import Recipe
+
+_USE = """\
+A learned metric for machine translation, from 0 to 100. References come first:
+
+```python
+from deepbleu import DeepBLEU
+
+DeepBLEU("this folder, or its repo id").score(refs, hyps)
+```"""
+
+_LIMITS = """\
+## Limits
+
+- Scores compare only under one signature, and are safest within one language pair and test set.
+- It sees one segment at a time, so it misses errors that only the document reveals.
+- It trusts the reference: a poor or very free one lowers its agreement with people.
+- It is weaker in languages that the judgments, or the base model's own training, do not cover.
+- Like any learned metric it can be gamed by a system that is optimised against it."""
+
+
+def recipe_card(recipe: Recipe, agreement: Agreement) -> str:
+    network = recipe.network
+    layers = f"its first {network.layers} layers, fine-tuned" if network.layers else "none of its layers"
+    data = "\n".join(f"| `{data.file}` | {data.passes:g} | {data.terms} |" for data in recipe.data)
+    teachers = ", ".join(sorted({name for data in recipe.data for name in data.teachers}))
+    taught = f" Some targets are in part model-labelled, by the published scores of {teachers}." * bool(
+        teachers
+    )
+    return f"""\
+{_front_matter(network.base)}
+
+# DeepBLEU `{recipe.name}`
+
+{_USE}
+
+## Base model
+
+`{network.base}` ({network.terms}), revision `{network.revision or "main"}`: its embedding table, frozen and
+compressed, and {layers}.
+
+## Data
+
+| file | passes | labellers and terms |
+|---|---|---|
+{data}
+
+Seeded rules add spoilt and harmlessly changed copies of these texts.{taught}
+On the dev rows, by which the weights were chosen: {str(agreement) or "not measured"}.
+
+{_LIMITS}
+
+## Recipe
+
+```toml
+{recipe.text.strip()}
+```
+"""
+
+
+def adapted_card(start: str, signature: str, row_count: int, agreement: Agreement) -> str:
+    return f"""\
+{_front_matter(None)}
+
+# DeepBLEU, adapted
+
+{_USE}
+
+## Base model and data
+
+`deepbleu train --from` adapted the model `{start}` (`{signature}`) to {row_count:,} judgments.
+That model's card gives its own base, data and terms. Before you publish this one, state here who made
+your judgments, and their terms.
+
+On the dev rows, by which the weights were chosen: {str(agreement) or "not measured"}.
+
+{_LIMITS}
+"""
+
+
+def _front_matter(base: str | None) -> str:
+    lines = ["library_name: deepbleu", "tags: [translation, evaluation]", f"base_model: {base}" * bool(base)]
+    return "\n".join(["---", *filter(None, lines), "---"])

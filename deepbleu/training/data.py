@@ -1,0 +1,108 @@
+"""Turns judgments into groups of comparable translations, with targets on one scale."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from deepbleu.inference.windows import fits_one_window
+from deepbleu.judgments import Judgment
+from deepbleu.training.recipe import Data
+
+# Targets are in standard deviations. Beyond these, a rating says more about the rater than the text.
+WORST_TARGET, BEST_TARGET = -3.5, 2.5
+
+DEV_ONE_IN = 7
+
+Item = TypeVar("Item")
+Span = tuple[int, int, str]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    text: str
+    target: float
+    spans: list[Span] | None = None
+
+
+@dataclass(frozen=True)
+class Group:
+    """Translations of one source. In a ranking, only the order of the targets means anything."""
+
+    ref: str
+    src: str
+    lp: str
+    ranked: bool
+    candidates: list[Candidate]
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
+    members = defaultdict(list)
+    for item in items:
+        members[key(item)].append(item)
+    return list(members.values())
+
+
+def is_dev(row: Judgment, one_in: int) -> bool:
+    """Whether a row is held out. All translations of one source are, in every file, or none is."""
+    return one_in > 0 and zlib.crc32((row.src or row.ref).encode()) % one_in == 0
+
+
+def with_targets(rows: list[Judgment], data: Data) -> list[tuple[Judgment, float]]:
+    """Each row beside its target: the rating, standardised within its language pair, or minus its rank."""
+    targeted = [(row, row.score) for row in rows if row.ranked]
+    for members in grouped((row for row in rows if not row.ranked), lambda row: row.lp):
+        scores = np.array([row.score for row in members])
+        if data.penalties:
+            # The first error in a segment matters more than the tenth.
+            scores = -np.log1p(np.maximum(-scores, 0))
+        targets = _standardised(scores)
+        taught = [
+            i for i, row in enumerate(members) if data.teachers and row.peers.keys() >= set(data.teachers)
+        ]
+        if taught:
+            opinions = [np.array([members[i].peers[name] for i in taught]) for name in data.teachers]
+            consensus = _standardised(np.mean([_standardised(opinion) for opinion in opinions], axis=0))
+            targets[taught] += data.teacher_weight * (consensus - targets[taught])
+        targeted += zip(members, _standardised(targets).clip(WORST_TARGET, BEST_TARGET).tolist(), strict=True)
+    return targeted
+
+
+def training_groups(targeted: list[tuple[Judgment, float]]) -> list[Group]:
+    """Rows that the network never sees when scoring (empty, or too long for a window) are left out."""
+    usable = [
+        (row, target)
+        for row, target in targeted
+        if row.ref.strip() and row.hyp.strip() and fits_one_window(row.ref, row.hyp)
+    ]
+    groups = []
+    for members in grouped(usable, lambda member: (member[0].group, member[0].ref)):
+        # Systems often agree on a translation. Its ratings together are less noisy than each alone.
+        candidates = [
+            Candidate(same[0][0].hyp, sum(target for _, target in same) / len(same), same[0][0].spans)
+            for same in grouped(members, lambda member: member[0].hyp)
+        ]
+        first = members[0][0]
+        if len(candidates) > 1 or not first.ranked:
+            src = first.src if fits_one_window(first.src, "") else ""
+            groups.append(Group(first.ref, src, first.lp, first.ranked, candidates))
+    return groups
+
+
+def paragraph(groups: list[Group]) -> Group:
+    """Several sentences as one segment. Their penalties add, and a target is about minus a penalty's log."""
+    candidates = []
+    for parts in zip(*(group.candidates for group in groups), strict=False):
+        target = -float(np.logaddexp.reduce([-part.target for part in parts]))
+        candidates.append(Candidate(" ".join(part.text for part in parts), max(target, WORST_TARGET)))
+    ref, src = " ".join(group.ref for group in groups), " ".join(group.src for group in groups)
+    return replace(groups[0], ref=ref, src=src.strip(), candidates=candidates)
+
+
+def _standardised(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    standardised: NDArray[np.float64] = (values - values.mean()) / (values.std() or 1.0)
+    return standardised

@@ -1,0 +1,161 @@
+"""The training loop: seeded, checked on dev rows, resumable, and data-parallel under `torchrun`."""
+
+import hashlib
+import math
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from random import Random
+
+import torch
+from torch import Tensor, nn
+
+from deepbleu.inference.precision import has_fast_bfloat16, has_fast_int8, set_precision
+from deepbleu.models.aligned import AlignedModel
+from deepbleu.models.checkpoint import check_destination, save_checkpoint
+from deepbleu.progress import progress_bar
+from deepbleu.training.batches import BatchBuilder, Draw
+from deepbleu.training.checks import Agreement, Targeted, measure
+from deepbleu.training.loss import Loss
+from deepbleu.training.recipe import Schedule
+from deepbleu.training.state import Progress, StateFile
+from deepbleu.training.team import Team
+
+SECONDS_BETWEEN_SAVES = 60
+_WARMUP = 0.04
+
+
+class Objective(nn.Module):
+    """From a batch's draws to its loss."""
+
+    def __init__(self, model: AlignedModel, scale_count: int, schedule: Schedule) -> None:
+        super().__init__()
+        self.model, self.loss, self.schedule = model, Loss(scale_count, schedule), schedule
+
+    def forward(self, draws: list[Draw], rng: Random) -> Tensor:
+        builder = BatchBuilder(self.model.table, rng, with_sources=self.model.source_head is not None)
+        for draw in draws:
+            builder.add(draw, self.schedule.synthetic)
+        batch, device = builder.batch, self.model.table.mean.device
+        with torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bfloat16(device)):
+            encoded = self.model.encode(list(batch.texts), batch.ids)
+        loss: Tensor = self.loss(self.model, encoded, batch)
+        return loss
+
+
+def fit(
+    model: AlignedModel,
+    batches: list[list[Draw]],
+    dev: Sequence[Targeted],
+    schedule: Schedule,
+    output: Path,
+    *,
+    team: Team,
+    card: Callable[[Agreement], str],
+    report: Callable[[str], None],
+    overwrite: bool,
+    check_start: bool,
+) -> None:
+    """Train, and keep in `output` the weights that did best on `dev`.
+
+    With `check_start`, the starting weights compete too, so that the output is never worse on `dev`.
+    """
+    steps = math.ceil(len(batches) / team.size)
+    state = StateFile(output)
+    run = _fingerprint(model, batches, schedule, team.size)
+    progress = state.progress()
+    if progress is not None and progress.run != run and not overwrite:
+        raise FileExistsError(
+            f"{state.path} belongs to an unfinished run with other data or settings; "
+            "choose another folder, or ask to overwrite it"
+        )
+    scale_count = 1 + max(draw.scale for draws in batches for draw in draws)
+    objective = Objective(model, scale_count, schedule).to(team.device)
+    _freeze_lower_layers(model, schedule.frozen_layers, team.device)
+    optimizer = _optimizer(objective, schedule)
+    peak_rates = [group["lr"] for group in optimizer.param_groups]
+    if progress is not None and progress.run == run:
+        state.restore(objective, optimizer)
+        report(f"resuming at step {progress.step} of {steps}")
+    else:
+        check_destination(output, overwrite=overwrite)
+        progress = Progress(run)
+    parallel = team.parallel(objective)
+
+    def check() -> float:
+        agreement = measure(model, dev)
+        merit = agreement.merit or 0.0
+        best = merit > max(progress.merits, default=-1) or agreement.merit is None
+        report(
+            f"step {progress.step} of {steps}: {str(agreement) or 'no dev rows'}{' (kept)' if best else ''}"
+        )
+        if best:
+            save_checkpoint(model, output, card(agreement), overwrite=True)
+        return merit
+
+    def save_state() -> float:
+        if team.leads:
+            state.save(progress, objective, optimizer)
+        return time.monotonic()
+
+    # Saved first, so that a run killed at any later moment knows the output to be its own.
+    saved_at = save_state()
+    if check_start and not progress.merits:
+        progress.merits.append(team.from_leader(check))
+    check_steps = {math.ceil(steps * count / schedule.checks) for count in range(1, schedule.checks + 1)}
+    with progress_bar(steps, "training", "step", shown=team.leads) as bar:
+        bar.update(progress.step)
+        while progress.step < steps and not _stalled(progress.merits, schedule.patience):
+            index = (progress.step * team.size + team.rank) % len(batches)
+            # Randomness depends on the seed and the batch alone, so that resuming changes nothing.
+            rng = Random(f"{schedule.seed}:{index}")
+            torch.manual_seed(rng.getrandbits(63))
+            for group, rate in zip(optimizer.param_groups, peak_rates, strict=True):
+                group["lr"] = rate * min((progress.step + 1) / (_WARMUP * steps), 1 - progress.step / steps)
+            parallel.train()
+            optimizer.zero_grad()
+            parallel(batches[index], rng).backward()
+            nn.utils.clip_grad_norm_(objective.parameters(), 1.0, error_if_nonfinite=True, foreach=True)
+            optimizer.step()
+            progress.step += 1
+            bar.update()
+            if progress.step in check_steps:
+                progress.merits.append(team.from_leader(check))
+            if progress.step in check_steps or time.monotonic() - saved_at > SECONDS_BETWEEN_SAVES:
+                saved_at = save_state()
+    if team.leads:
+        state.path.unlink()
+
+
+def _freeze_lower_layers(model: AlignedModel, count: int, device: torch.device) -> None:
+    """A frozen layer needs no gradients and can run in int8, so it costs a fifth of one that learns."""
+    if model.encoder is not None and count:
+        model.encoder.requires_grad_(False)
+        model.encoder.layers[count:].requires_grad_(True)
+        if has_fast_int8(device):
+            set_precision(model.encoder.layers[:count], "int8", device)
+
+
+def _optimizer(objective: Objective, schedule: Schedule) -> torch.optim.Optimizer:
+    encoder = objective.model.encoder
+    pretrained = set(encoder.parameters()) if encoder is not None else set()
+    trained = [parameter for parameter in objective.parameters() if parameter.requires_grad]
+    groups = [
+        {"params": [p for p in trained if p not in pretrained], "lr": schedule.head_rate},
+        {"params": [p for p in trained if p in pretrained], "lr": schedule.encoder_rate},
+    ]
+    return torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=schedule.weight_decay, fused=True)
+
+
+def _stalled(merits: list[float], patience: int) -> bool:
+    return len(merits) > patience > 0 and max(merits[-patience:]) < max(merits)
+
+
+def _fingerprint(model: AlignedModel, batches: list[list[Draw]], schedule: Schedule, team_size: int) -> str:
+    digest = hashlib.sha256(repr((model.config, schedule, team_size)).encode())
+    for draws in batches:
+        for draw in draws:
+            # Rounded, since another processor may standardise the targets differently in the last bit.
+            candidates = [(candidate.text, round(candidate.target, 3)) for candidate in draw.group.candidates]
+            digest.update(repr((draw.group.ref, candidates)).encode())
+    return digest.hexdigest()

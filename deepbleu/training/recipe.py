@@ -1,0 +1,106 @@
+"""A recipe: everything that decides a training run, as one TOML file."""
+
+import tomllib
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+RECIPE_FOLDER = Path(__file__).parent / "recipes"
+
+Section = TypeVar("Section")
+
+
+@dataclass(frozen=True)
+class Network:
+    """The `[network]` table: the pretrained base, and the sizes of what is built on it."""
+
+    base: str
+    revision: str | None = None
+    terms: str = "terms not stated"
+    pieces: int = 150_000
+    layers: int = 6
+    key_width: int = 384
+    value_width: int = 96
+    head_width: int = 96
+    dropout: float = 0.1
+    estimates: bool = False
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """The `[schedule]` table."""
+
+    seed: int = 1
+    batch_tokens: int = 1500
+    group_size: int = 6
+    head_rate: float = 1e-3
+    encoder_rate: float = 6e-5
+    frozen_layers: int = 0
+    weight_decay: float = 0.01
+    pair_weight: float = 2.0
+    token_weight: float = 0.5
+    synthetic: float = 0.5
+    checks: int = 10
+    patience: int = 4
+    left_out: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Data:
+    """One `[[data]]` table: a file of judgments, and how to learn from it."""
+
+    file: str
+    passes: float = 1.0
+    penalties: bool = False
+    teachers: list[str] = field(default_factory=list)
+    teacher_weight: float = 0.0
+    paragraphs: float = 0.0
+    dev_one_in: int = 0
+    checked: bool = True
+    terms: str = "not stated"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    text: str
+    network: Network
+    schedule: Schedule
+    data: list[Data]
+
+
+def load_recipe(name: str | Path) -> Recipe:
+    """Read a TOML file, or the bundled recipe of that name."""
+    bundled = {path.stem: path for path in RECIPE_FOLDER.glob("*.toml")}
+    path = bundled.get(str(name), Path(name))
+    if not path.is_file():
+        raise ValueError(f"recipe {name} is neither a file nor one of {', '.join(sorted(bundled))}")
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        tables = tomllib.loads(text)
+        if unknown := tables.keys() - {"network", "schedule", "data"}:
+            raise ValueError(f"unknown table [{min(unknown)}]")
+        if not isinstance(tables.get("data"), list):
+            raise ValueError("there is no [[data]] table")
+        return Recipe(
+            path.stem,
+            text,
+            _section(Network, tables.get("network", {})),
+            _section(Schedule, tables.get("schedule", {})),
+            [_section(Data, table) for table in tables["data"]],
+        )
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"recipe {path}: {error}") from error
+
+
+def _section(kind: type[Section], table: dict[str, Any]) -> Section:
+    types: dict[str, Any] = {entry.name: entry.type for entry in fields(kind)}  # type: ignore[arg-type]
+    accepted = {float: int | float, list[str]: list}
+    for key, value in table.items():
+        if key not in types:
+            raise ValueError(f"unknown setting {key!r}; this table takes {', '.join(types)}")
+        if not isinstance(value, accepted.get(types[key], types[key])):
+            raise ValueError(f"{key} = {value!r} has the wrong type")
+        if isinstance(value, int | float) and value < 0:
+            raise ValueError(f"{key} = {value!r} must not be negative")
+    return kind(**table)

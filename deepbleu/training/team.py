@@ -1,0 +1,58 @@
+"""The processes that train together under `torchrun`. Without it, the team is this process alone."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import torch
+from torch import distributed, nn
+
+from deepbleu.inference.devices import checked_device
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Team:
+    device: torch.device
+    rank: int = 0
+    size: int = 1
+
+    @property
+    def leads(self) -> bool:
+        return self.rank == 0
+
+    def parallel(self, module: nn.Module) -> nn.Module:
+        """The module, with its gradients averaged over the team."""
+        if self.size == 1:
+            return module
+        # A batch without sources leaves a head unused. The only buffers are the frozen table.
+        return nn.parallel.DistributedDataParallel(
+            module, find_unused_parameters=True, broadcast_buffers=False
+        )
+
+    def from_leader(self, compute: Callable[[], Value]) -> Value:
+        """What the first process computes, in every process."""
+        values: list[Any] = [compute() if self.leads else None]
+        if self.size > 1:
+            distributed.broadcast_object_list(values)
+        value: Value = values[0]
+        return value
+
+
+@contextmanager
+def joined_team(device_name: str) -> Iterator[Team]:
+    device = checked_device(device_name)
+    if not distributed.is_available() or not distributed.is_torchelastic_launched():
+        yield Team(device)
+        return
+    if device.type == "cuda":
+        device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
+        torch.cuda.set_device(device)
+    distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
+    try:
+        yield Team(device, distributed.get_rank(), distributed.get_world_size())
+    finally:
+        distributed.destroy_process_group()
