@@ -33,6 +33,11 @@ def tokenizer_name(requested: str | None, refs: Iterable[list[str]]) -> str:
     return DEFAULT_TOKENIZER
 
 
+def tokenizer_for(language_pair: str) -> str | None:
+    """The tokeniser that sacreBLEU would pick for the target language, if not its default."""
+    return BLEU._TOKENIZER_MAP.get(language_pair.partition("-")[2].partition("_")[0])
+
+
 # sacreBLEU remembers tokenised lines per instance, so one instance serves all metrics and calls.
 @cache
 def load_tokenizer(name: str) -> BaseTokenizer:

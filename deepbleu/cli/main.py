@@ -14,7 +14,7 @@ from typing import NoReturn
 from deepbleu import __version__
 from deepbleu.cli import commands
 from deepbleu.cli.options import joined_metrics
-from deepbleu.cli.output import printable
+from deepbleu.display import printable
 
 # The extra that brings each optional package, by the name under which the package is imported.
 _EXTRAS = {"scipy": "train", "google": "train", "ray": "ray", "pyarrow": "ray"}

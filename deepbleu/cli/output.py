@@ -3,22 +3,14 @@
 import csv
 import io
 import json
-import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import TypeAlias
+
+from deepbleu.display import display_width, padded, printable
 
 Cell: TypeAlias = str | int | float
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
-# Controls, lone surrogates, and line and paragraph separators.
-_UNPRINTABLE = {"Cc", "Cs", "Zl", "Zp"}
-
-
-def printable(text: str) -> str:
-    """Spell out the characters that would break a line or steer a terminal."""
-    if text.isprintable():
-        return text
-    return "".join(ascii(c)[1:-1] if unicodedata.category(c) in _UNPRINTABLE else c for c in text)
 
 
 def text_table(rows: Sequence[Sequence[Cell]], *, digits: int = 2) -> str:
@@ -34,18 +26,6 @@ def text_table(rows: Sequence[Sequence[Cell]], *, digits: int = 2) -> str:
 
 def text_cell(cell: Cell, digits: int) -> str:
     return f"{cell:.{digits}f}" if isinstance(cell, float) else printable(str(cell))
-
-
-def padded(text: str, width: int, *, right: bool = False) -> str:
-    padding = " " * (width - display_width(text))
-    return padding + text if right else text + padding
-
-
-def display_width(text: str) -> int:
-    """The columns that `text` takes on a terminal."""
-    if text.isascii():
-        return len(text)
-    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text if not unicodedata.combining(c))
 
 
 def tsv_table(rows: Iterable[Sequence[Cell]]) -> str:

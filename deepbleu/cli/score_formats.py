@@ -4,16 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from deepbleu.cli.output import (
-    Cell,
-    display_width,
-    json_text,
-    padded,
-    printable,
-    text_cell,
-    text_table,
-    tsv_table,
-)
+from deepbleu.cli.output import Cell, json_text, text_cell, text_table, tsv_table
+from deepbleu.display import display_width, padded, printable
 
 
 @dataclass

@@ -2,16 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
+from deepbleu.baselines.base import Baseline
 from deepbleu.textfiles import SegmentFile, aligned_chunks
-
-if TYPE_CHECKING:
-    from deepbleu.baselines.base import Baseline
-    from deepbleu.scorer import DeepBLEU
 
 # Enough text to sort into full batches, and little enough that output and memory stay prompt and flat.
 CHUNK_SEGMENTS = 2000
@@ -27,31 +23,10 @@ class ReferenceFiles:
         return map(list, zip(*self.files, strict=True))
 
 
-class LearnedMetric:
-    """DeepBLEU with the methods of a baseline. A mean adds up too, as a sum and a count."""
-
-    name = "DeepBLEU"
-
-    def __init__(self, scorer: "DeepBLEU") -> None:
-        self._scorer = scorer
-
-    def statistics(self, refs: Sequence[list[str]], hyps: Sequence[str]) -> NDArray[np.float64]:
-        return np.column_stack([self._scorer.score(refs, hyps).segments, np.ones(len(hyps))])
-
-    def corpus_score(self, totals: NDArray[np.float64]) -> float:
-        return float(totals[0] / totals[1])
-
-    def segment_scores(self, statistics: NDArray[np.float64]) -> NDArray[np.float64]:
-        return statistics[:, 0]
-
-    def signature(self, nrefs: int | str) -> str:
-        return self._scorer.signature(nrefs)
-
-
 def score_files(
     references: Sequence[SegmentFile],
     systems: Sequence[SegmentFile],
-    metrics: Sequence["Baseline | LearnedMetric"],
+    metrics: Sequence[Baseline],
     *,
     on_segments: Callable[[NDArray[np.float64]], None] | None,
     on_progress: Callable[[int], object],

@@ -1,7 +1,6 @@
 """References from sacreBLEU's test sets."""
 
 from sacrebleu.dataset import DATASETS
-from sacrebleu.metrics.bleu import BLEU
 
 
 def reference_files(test_set: str, language_pair: str) -> list[str]:
@@ -20,8 +19,3 @@ def reference_files(test_set: str, language_pair: str) -> list[str]:
     if not files:
         raise ValueError(f"{test_set} has no references for {language_pair}")
     return files
-
-
-def tokenizer_for(language_pair: str) -> str | None:
-    """The tokeniser that sacreBLEU would pick for the target language, if not its default."""
-    return BLEU._TOKENIZER_MAP.get(language_pair.partition("-")[2].partition("_")[0])

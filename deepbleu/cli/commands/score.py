@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from deepbleu.baselines.base import Baseline
-    from deepbleu.cli.streaming import LearnedMetric
 
 _DEFAULT_METRICS = ("deepbleu", "bleu", "nist")
 
@@ -131,8 +130,9 @@ def _paths(args: argparse.Namespace) -> tuple[list[str], list[str]]:
     return [args.files[0], *args.more_refs], args.files[1:]
 
 
-def _metrics(args: argparse.Namespace, references: Sequence[SegmentFile]) -> list["Baseline | LearnedMetric"]:
-    from deepbleu.cli.streaming import LearnedMetric, ReferenceFiles
+def _metrics(args: argparse.Namespace, references: Sequence[SegmentFile]) -> list["Baseline"]:
+    from deepbleu.analysis.scoring import LearnedMetric
+    from deepbleu.cli.streaming import ReferenceFiles
 
     names = ["deepbleu"] if args.score_only and args.metrics is _DEFAULT_METRICS else args.metrics
     # The baselines come first, so that a wrong tokeniser is reported before the model loads.
@@ -144,7 +144,7 @@ def _metrics(args: argparse.Namespace, references: Sequence[SegmentFile]) -> lis
 
 def _baseline(name: str, args: argparse.Namespace, refs: Iterable[list[str]]) -> "Baseline":
     from deepbleu.baselines import make_baseline
-    from deepbleu.cli.testsets import tokenizer_for
+    from deepbleu.baselines.tokenizers import tokenizer_for
 
     return make_baseline(name, refs, tokenize=args.tokenize or tokenizer_for(args.language_pair or ""))
 
