@@ -1,6 +1,6 @@
 """How well a metric's scores agree with human scores. Higher is better on both sides."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from typing import TypeAlias
 
 import numpy as np
@@ -10,6 +10,7 @@ from scipy import stats
 __all__ = ["UndefinedMeasure", "kendall", "pair_accuracy", "pearson", "spearman", "wmt12_tau"]
 
 Floats: TypeAlias = NDArray[np.float64]
+Numbers: TypeAlias = NDArray[np.intp]
 
 
 class UndefinedMeasure(ValueError):
@@ -62,25 +63,29 @@ def pair_counts(human: ArrayLike, metric: ArrayLike, groups: Iterable[Hashable])
     labels = numbered(groups)
     if len(labels) != len(human):
         raise ValueError(f"human has {len(human)} scores but groups has {len(labels)} labels")
-    order = np.argsort(labels, kind="stable")
-    human, metric, labels = human[order], metric[order], labels[order]
-    sizes = np.bincount(labels)
-    rows_after = np.cumsum(sizes)[labels] - np.arange(len(labels)) - 1
-
-    # Each row meets the next of its group, then the one after: all pairs, and never more than n at once.
     outcomes = np.zeros((len(labels), 3))
-    first = np.arange(len(labels))
-    for distance in range(1, sizes.max(initial=0)):
-        first = first[rows_after[first] >= distance]
-        judged = np.sign(human[first] - human[first + distance])
-        agreed = judged * np.sign(metric[first] - metric[first + distance])
+    for first, second in pairs_within(labels):
+        judged = np.sign(human[first] - human[second])
+        agreed = judged * np.sign(metric[first] - metric[second])
         outcomes[first, 1 - agreed.astype(int)] += judged != 0
-    counts = np.zeros((len(sizes), 3))
-    np.add.at(counts, labels, outcomes)
-    return counts
+    return np.column_stack([np.bincount(labels, weights=column) for column in outcomes.T])
 
 
-def numbered(labels: Iterable[Hashable]) -> NDArray[np.intp]:
+def pairs_within(labels: Numbers) -> Iterator[tuple[Numbers, Numbers]]:
+    """Yield every pair of rows that share a label, in batches with no row twice on the same side.
+
+    Each row meets the next of its group, then the one after, so a large group takes little memory.
+    """
+    order = np.argsort(labels, kind="stable")
+    sizes = np.bincount(labels)
+    rows_after = np.cumsum(sizes)[labels[order]] - np.arange(len(labels)) - 1
+    places = np.arange(len(labels))
+    for distance in range(1, sizes.max(initial=0)):
+        places = places[rows_after[places] >= distance]
+        yield order[places], order[places + distance]
+
+
+def numbered(labels: Iterable[Hashable]) -> Numbers:
     """Each label as a number from 0, in order of first appearance."""
     numbers: dict[Hashable, int] = {}
     return np.array([numbers.setdefault(label, len(numbers)) for label in labels], dtype=np.intp)
