@@ -1,4 +1,4 @@
-"""BLEU and chrF against sacreBLEU; NIST against cases worked by hand and a literal reading of its definition."""
+"""BLEU and chrF against sacreBLEU; NIST against cases worked by hand and against its definition."""
 
 import math
 import warnings
