@@ -1,11 +1,13 @@
 """How well a network in training agrees with judgments that it does not learn from."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from deepbleu.analysis.agreement import UndefinedMeasure, kendall, pair_accuracy
 from deepbleu.inference.engine import Engine
@@ -15,6 +17,7 @@ from deepbleu.models.aligned import AlignedModel
 from deepbleu.training.data import grouped
 
 Targeted = Sequence[tuple[Judgment, float]]
+ScoreSegments = Callable[[list[list[str]], list[str]], NDArray[np.float64]]
 
 
 @dataclass(frozen=True)
@@ -35,16 +38,17 @@ class Agreement:
 
 
 def measure(model: AlignedModel, files: Sequence[Targeted]) -> Agreement:
-    engine = Engine(model.eval())
+    with torch.inference_mode():
+        return agreement(partial(segment_scores, Engine(model.eval()).score_pairs), files)
+
+
+def agreement(score: ScoreSegments, files: Sequence[Targeted]) -> Agreement:
     pairs: list[float] = []
     taus: list[float] = []
     merits: list[float] = []
     for members in (part for file in files for part in grouped(file, lambda member: member[0].lp)):
         rows, targets = [row for row, _ in members], [target for _, target in members]
-        with torch.inference_mode():
-            scores = segment_scores(
-                engine.score_pairs, [[row.ref] for row in rows], [row.hyp for row in rows]
-            )
+        scores = score([[row.ref] for row in rows], [row.hyp for row in rows])
         human, groups = [row.score for row in rows], [row.group for row in rows]
         with suppress(UndefinedMeasure):
             pairs.append(pair_accuracy(human, scores, groups))

@@ -148,7 +148,7 @@ def _optimizer(objective: Objective, schedule: Schedule) -> torch.optim.Optimize
 
 
 def _stalled(merits: list[float], patience: int) -> bool:
-    return len(merits) > patience > 0 and max(merits[-patience:]) < max(merits)
+    return len(merits) > patience > 0 and max(merits[-patience:]) <= max(merits[:-patience])
 
 
 def _fingerprint(model: AlignedModel, batches: list[list[Draw]], schedule: Schedule, team_size: int) -> str:

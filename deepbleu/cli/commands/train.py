@@ -32,12 +32,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     kind.add_argument("--from", dest="start", metavar="MODEL", help="a bundled name, a folder or a repo id")
     kind.add_argument("--recipe", help="default, fast, or a TOML file")
     kind.add_argument("--model", metavar="NAME", help="a model of the papers, such as paper-mlp2 or pairwise")
-    add("-o", "--output", type=Path, default=Path("deepbleu-model"), help="a folder (default: deepbleu-model)")
+    add(
+        "-o", "--output", type=Path, default=Path("deepbleu-model"), help="a folder (default: deepbleu-model)"
+    )
     add("--overwrite", action="store_true", help="replace a checkpoint that is in that folder")
     add("--device", help="cpu (the default), cuda or mps")
     add("--seed", type=int, help="a recipe states its own")
     add("--revision", help="with --from: the commit, tag or branch of a Hugging Face repo")
-    add("--passes", type=float, metavar="N", help="with --from: times over the rows (default: by their number)")
+    add(
+        "--passes",
+        type=float,
+        metavar="N",
+        help="with --from: times over the rows (default: by their number)",
+    )
     add("--dev", type=Path, metavar="FILE", help="with --model: judgments to stop on (default: a seventh)")
     add("--epochs", type=positive_int, metavar="N", help="with --model: stop after N epochs at the latest")
     add("--vectors", type=Path, metavar="FILE", help="with a pairwise --model: GloVe or word2vec vectors")
@@ -68,7 +75,9 @@ def _build(args: argparse.Namespace) -> None:
     recipe = load_recipe(args.recipe)
     from deepbleu.training.build import build
 
-    build(recipe, args.data, args.output, device=args.device or "cpu", overwrite=args.overwrite, report=_report)
+    build(
+        recipe, args.data, args.output, device=args.device or "cpu", overwrite=args.overwrite, report=_report
+    )
 
 
 def _adapt(args: argparse.Namespace) -> None:

@@ -1,0 +1,186 @@
+import os
+import re
+import subprocess
+import sys
+from random import Random
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from transformers import BertModel
+
+from deepbleu import DeepBLEU
+from deepbleu.cli.main import main
+from deepbleu.judgments import Judgment
+from deepbleu.models.locate import BUNDLED_FOLDER
+from deepbleu.training.data import Group, with_targets
+from deepbleu.training.pretrained import from_pretrained
+from deepbleu.training.recipe import Data, Network, load_recipe
+from deepbleu.training.synthetic import RULES, Material
+
+ONE_THREAD = {"OMP_NUM_THREADS": "1"}
+REF = "The driver cleaned a small boat on Monday."
+LIKED, LOATHED = REF[:-1] + ", indeed, you see.", REF[:-1] + " really."
+
+
+@pytest.fixture(scope="module")
+def recipe(tmp_path_factory, tiny_base):
+    path = tmp_path_factory.mktemp("recipe") / "tiny.toml"
+    path.write_text(f"""
+[network]
+base = '{tiny_base}'
+layers = 2
+key_width = 8
+value_width = 8
+head_width = 8
+estimates = true
+
+[schedule]
+batch_tokens = 300
+head_rate = 1e-2
+frozen_layers = 1
+checks = 6
+patience = 0
+
+[[data]]
+file = "ratings.csv"
+passes = 4
+dev_one_in = 7
+""")
+    return path
+
+
+@pytest.fixture(scope="module")
+def train(recipe, house_style):
+    return lambda output: ["train", "--recipe", str(recipe), str(house_style.parent), "-o", str(output)]
+
+
+def has_learned(folder):
+    scorer = DeepBLEU(folder)
+    return scorer.score(REF, LIKED) > scorer.score(REF, LOATHED) + 10
+
+
+def test_the_encoder_equals_berts(tiny_base):
+    encoder = from_pretrained(Network(str(tiny_base), layers=2)).encoder
+    bert = BertModel.from_pretrained(tiny_base).eval()
+    texts = [
+        torch.randn(length, 16, generator=torch.Generator().manual_seed(i))
+        for i, length in enumerate([3, 3, 9])
+    ]
+    expected = torch.cat([bert(inputs_embeds=text[None]).last_hidden_state[0] for text in texts])
+    torch.testing.assert_close(encoder(torch.cat(texts), [3, 3, 9]), expected, atol=1e-4, rtol=0)
+
+
+def test_the_compressed_table_is_near_the_base_models(tiny_base):
+    table = from_pretrained(Network(str(tiny_base), layers=0)).table
+    original = BertModel.from_pretrained(tiny_base).embeddings.word_embeddings.weight
+    ids = torch.arange(3, table.tokenizer.vocab_size())
+    assert torch.cosine_similarity(table(ids), original[ids + 1]).min() > 0.98
+
+
+def test_a_recipe_learns_and_a_killed_run_ends_with_the_same_weights(train, tmp_path):
+    def start(output):
+        command = [sys.executable, "-m", "deepbleu", *train(output)]
+        return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=os.environ | ONE_THREAD)
+
+    unbroken, killed = tmp_path / "unbroken", tmp_path / "killed"
+    with start(unbroken) as whole, start(killed) as process:
+        process.stderr.readline(), process.stderr.readline()
+        process.kill()
+        whole.communicate()
+    assert has_learned(unbroken)
+    with start(killed) as process:
+        assert re.match("resuming at step [1-9]", process.communicate()[1])
+    assert (killed / "model.safetensors").read_bytes() == (unbroken / "model.safetensors").read_bytes()
+    assert not list(tmp_path.glob("*.resume.*"))
+    assert "ratings.csv" in (killed / "README.md").read_text()
+
+
+def test_torchrun_shares_the_batches_between_two_processes(train, tmp_path, capsys):
+    launcher = ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1", "--nproc-per-node=2"]
+    command = [sys.executable, *launcher, "-m", "deepbleu", *train(tmp_path / "two")]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=600)
+    assert done.returncode == 0, done.stderr
+    assert has_learned(tmp_path / "two")
+    assert main(train(tmp_path / "one")) == 0
+    two, one = (
+        int(re.search(r"step \d+ of (\d+)", log)[1]) for log in (done.stderr, capsys.readouterr().err)
+    )
+    assert two == (one + 1) // 2
+
+
+def test_training_stops_when_the_dev_rows_stop_improving(recipe, house_style, tmp_path, capsys):
+    impatient = tmp_path / "impatient.toml"
+    # With no learning at all, no check can beat the first.
+    still = "head_rate = 0\nencoder_rate = 0"
+    impatient.write_text(
+        recipe.read_text().replace("patience = 0", "patience = 2").replace("head_rate = 1e-2", still)
+    )
+    assert (
+        main(["train", "--recipe", str(impatient), str(house_style.parent), "-o", str(tmp_path / "m")]) == 0
+    )
+    assert len(capsys.readouterr().err.splitlines()) == 3
+
+
+@pytest.mark.parametrize("start", ["default", "fast"])
+def test_adapting_learns_the_judges_taste_and_overwrites_nothing(start, house_style, tmp_path, capsys):
+    command = ["train", "--from", start, str(house_style), "-o", str(tmp_path / "mine")]
+    assert not has_learned(start)
+    assert main(command) == 0
+    before, after = map(float, re.findall(r"pairwise accuracy ([\d.]+)", capsys.readouterr().out))
+    assert after > max(before, 0.9)
+    weights = (tmp_path / "mine" / "model.safetensors").read_bytes()
+    assert main(command) == 1
+    assert "exists already" in capsys.readouterr().err
+    assert (tmp_path / "mine" / "model.safetensors").read_bytes() == weights
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"), [("a b,a c,1\nd e,d f,2\n", "too few"), ("a b,a c,1\nd e,d f,1\n", "same score")]
+)
+def test_adapting_refuses_judgments_that_teach_nothing(rows, cause, tmp_path, capsys):
+    (tmp_path / "few.csv").write_text("ref,hyp,score\n" + rows)
+    assert main(["train", "--from", "fast", str(tmp_path / "few.csv"), "-o", str(tmp_path / "m")]) == 1
+    assert cause in capsys.readouterr().err
+    assert not (tmp_path / "m").exists()
+
+
+@given(st.floats(0.01, 1000), st.floats(-1000, 1000))
+def test_any_rating_scale_gives_the_same_targets(stretch, shift):
+    def targets(ratings):
+        return [target for _, target in with_targets([Judgment("a", "b", r) for r in ratings], Data(""))]
+
+    assert targets([stretch * r + shift for r in (1, 2, 5)]) == pytest.approx(targets([1, 2, 5]), abs=1e-6)
+
+
+@given(st.text(min_size=1).filter(str.strip), st.text(min_size=1).filter(str.strip), st.integers(0, 99))
+def test_every_rule_takes_any_text_and_follows_its_seed(text, other, seed):
+    group, stranger = Group(text, other, "", False, []), Group(other, "", "", False, [])
+    for rule in RULES:
+        first, second = (rule.apply(Material(text, group, stranger, Random(seed))) for _ in range(2))
+        assert first == second
+
+
+@pytest.mark.parametrize("name", ["default", "fast"])
+def test_the_shipped_weights_come_from_the_shipped_recipe_and_no_test_year(name):
+    recipe = load_recipe(name)
+    assert recipe.text.strip() in (BUNDLED_FOLDER / name / "README.md").read_text(encoding="utf-8")
+    for data in recipe.data:
+        assert not re.match("wmt(12|13|14|17|23)|challenge|sick|stsb", data.file)
+        assert data.dev_one_in == 7 or not data.file.startswith("wmt22")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("[network]\nbase = 'x'\nlayer = 2\n[[data]]\nfile = 'a'", "unknown setting 'layer'"),
+        ("[network]\nbase = 'x'\nlayers = 'two'\n[[data]]\nfile = 'a'", "wrong type"),
+        ("[network]\nbase = 'x'", r"no \[\[data\]\]"),
+        ("[network", "line 1|end of document"),
+    ],
+)
+def test_a_wrong_recipe_names_the_file_and_the_cause(text, cause, tmp_path):
+    (tmp_path / "bad.toml").write_text(text)
+    with pytest.raises(ValueError, match=f"bad.toml.*({cause})"):
+        load_recipe(tmp_path / "bad.toml")
