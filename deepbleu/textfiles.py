@@ -6,6 +6,7 @@ import lzma
 import os
 import sys
 import tempfile
+import warnings
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
@@ -90,7 +91,7 @@ class SegmentFile:
     def __iter__(self) -> Iterator[str]:
         if self._spool:
             self._spool.seek(0)
-            yield from (line[:-1].decode() for line in self._spool)
+            yield from (line[:-1].decode() for line in islice(self._spool, self.count))
             return
         count = 0
         for segment in islice(read_segments(self.path), self.count):
@@ -106,16 +107,27 @@ class SegmentFile:
 
 @contextmanager
 def open_aligned(paths: Sequence[FilePath]) -> Iterator[list[SegmentFile]]:
-    """Open and check files whose lines belong together, and which must therefore be equally long."""
+    """Open and check files whose lines belong together, and which must therefore be equally long.
+
+    Blank lines past the end of another file, as editors leave them, are ignored with a warning.
+    """
     for index, path in enumerate(paths):
         if path in paths[:index] and not _can_be_reread(path):
             raise ValueError(f"{display_name(path)} is given twice, but can be read only once")
     with ExitStack() as stack:
-        files: list[SegmentFile] = []
-        for path in paths:
-            files.append(stack.enter_context(closing(SegmentFile(path))))
-            if files[-1].count != files[0].count:
-                raise ValueError(_length_mismatch(files[-1], files[0]))
+        files = [stack.enter_context(closing(SegmentFile(path))) for path in paths]
+        shortest = min(files, key=lambda file: file.count)
+        for file in files:
+            if file.count - file.blank_at_end > shortest.count:
+                raise ValueError(_length_mismatch(shortest, file))
+        for file in files:
+            if file.count > shortest.count:
+                warnings.warn(
+                    f"{file.name} has only blank lines after line {shortest.count}, where {shortest.name}"
+                    " ends: they are ignored",
+                    stacklevel=1,
+                )
+                file.count = shortest.count
         yield files
 
 
@@ -155,12 +167,9 @@ def _decoded(raw: bytes, name: str, number: int) -> str:
     raise ValueError(f"{name}, line {number} is not UTF-8 text ({cause}): save the file as plain UTF-8")
 
 
-def _length_mismatch(file: SegmentFile, first: SegmentFile) -> str:
-    lines = "1 line" if file.count == 1 else f"{file.count} lines"
-    message = f"{file.name} has {lines} but {first.name} has {first.count}"
-    shorter, longer = sorted((file, first), key=lambda each: each.count)
-    if longer.blank_at_end >= longer.count - shorter.count:
-        return f"{message}: {longer.name} ends in blank lines, and each of them counts as a segment"
+def _length_mismatch(shorter: SegmentFile, longer: SegmentFile) -> str:
+    lines = "1 line" if shorter.count == 1 else f"{shorter.count} lines"
+    message = f"{shorter.name} has {lines} but {longer.name} has {longer.count}"
     if shorter.count == 1 and "\r" in next(iter(shorter)):
         return f"{message}: {shorter.name} has CR line ends, and only LF or CRLF ends a line"
     return f"{message}: the files must match line for line"

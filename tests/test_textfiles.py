@@ -79,13 +79,22 @@ def test_the_longest_segment_is_read_whole(save):
     ("second", "message"),
     [
         ("a\n", "b.txt has 1 line but a.txt has 2: the files must match"),
-        ("a\nb\n\n", "b.txt has 3 lines but a.txt has 2: b.txt ends in blank lines"),
+        ("a\n\nb\n\n", "a.txt has 2 lines but b.txt has 4: the files must match"),
         ("a\rb\r", "b.txt has CR line ends"),
     ],
 )
 def test_unequal_lengths_are_explained(save, second, message):
     with pytest.raises(ValueError, match=message):
         read_aligned([save("a\nb\n"), save(second, "b.txt")])
+
+
+@pytest.mark.parametrize("surplus", ["\n", "\r\n\r\n", " \t"])
+def test_blank_lines_past_the_end_of_another_file_are_ignored_with_a_warning(save, monkeypatch, surplus):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(f"c\n\n{surplus}".encode())))
+    with pytest.warns(UserWarning, match="blank lines after line 2, where b.txt ends") as caught:
+        texts = read_aligned([save(f"a\nb\n{surplus}"), save("b\nc\n", "b.txt"), "-"])
+    # The empty second segment on stdin has partners, and stays.
+    assert texts == [["a", "b"], ["b", "c"], ["c", ""]] and len(caught) == 2
 
 
 def test_stdin_can_be_read_again_but_given_only_once(save, monkeypatch):
