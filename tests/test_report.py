@@ -33,6 +33,8 @@ def browser():
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
     for flag in ("headless", "disable-gpu", "disable-background-networking", "disable-component-update"):
         options.add_argument(f"--{flag}")
+    # The page is a local file, so the browser has no host to look up.
+    options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND")
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         options.add_argument("--no-sandbox")  # Chromium does not start as root without it
     with webdriver.Chrome(options, webdriver.ChromeService(DRIVER)) as driver:

@@ -263,7 +263,7 @@ def test_references_from_a_sacrebleu_test_set(run, fail, wmt22_cache):
     assert run("-t wmt22 -l en-de mine.txt -m bleu -b --mtme out") == f"{bleu(wmt22_cache, hyps):.2f}\n"
     assert Path("out/metric-scores/en-de/BLEU-refA.sys.score").exists()
     assert run("-t wmt22 -l en-de mine.txt -r mine.txt -m bleu -b") == "100.00\n"
-    assert "a.txt has 4 lines but" in fail("-t wmt22 -l en-de a.txt")
+    assert "has 2 lines but a.txt has 4" in fail("-t wmt22 -l en-de a.txt")
 
 
 def test_mt_metrics_eval_files(run, monkeypatch):
@@ -280,6 +280,47 @@ def test_mt_metrics_eval_files(run, monkeypatch):
     assert written["chrF-refA.seg.score"] == [
         f"{name}\t{value}" for name, score in scores.items() for value in score.segments
     ]
+
+
+def test_estimate_equals_the_librarys_whatever_the_chunks(capsys, monkeypatch):
+    monkeypatch.setattr(streaming, "CHUNK_SEGMENTS", 6)
+    sources = ["Das Tor ist heute offen.", "Im Café ist es spät.", "", "Wir gingen im Regen heim."]
+    save("src.txt", sources)
+    assert main(["estimate", "src.txt", "a.txt", "b.txt", "--model", "fast", "-s", "-f", "json"]) == 0
+    found, scorer = json.loads(capsys.readouterr().out), deepbleu.DeepBLEU("fast")
+    for index, hyps in enumerate([A, B]):
+        expected = scorer.estimate(sources, hyps)
+        assert found["systems"][index]["DeepBLEU"] == pytest.approx(expected, abs=0.01)
+        segments = [row["DeepBLEU"] for row in found["segments"][index::2]]
+        assert segments == pytest.approx(expected.segments, abs=0.01)
+        assert found["signatures"] == {"DeepBLEU": expected.signature}
+    assert "reference-free" in expected.signature
+
+
+def test_estimate_takes_sources_from_a_test_set_and_writes_mt_metrics_eval_files(capsys, wmt22_cache):
+    save("mine.txt", wmt22_cache)
+    assert (
+        main(
+            [
+                "estimate",
+                *["-t", "wmt22", "-l", "en-de", "mine.txt", "--model", "fast", "-b", "--mtme", "out"],
+            ]
+        )
+        == 0
+    )
+    expected = deepbleu.DeepBLEU("fast").estimate(
+        ["The gate is open today.", "It is very late."], wmt22_cache
+    )
+    assert float(capsys.readouterr().out) == pytest.approx(expected, abs=0.011)
+    system, value = Path("out/metric-scores/en-de/DeepBLEU_fast-src.sys.score").read_text().split()
+    assert (system, float(value)) == ("mine", pytest.approx(expected, abs=0.01))
+
+
+def test_estimate_checks_its_files_before_any_model_loads(fail, monkeypatch):
+    monkeypatch.setattr(options, "load_scorer", lambda args: pytest.fail("the model was loaded"))
+    save("short.txt", ["a"])
+    assert "give the sources, then the translations" in fail("estimate a.txt", main)
+    assert "short.txt has 1 line but a.txt has 4" in fail("estimate short.txt a.txt", main)
 
 
 def test_memory_stays_flat_as_the_files_grow(run, monkeypatch):

@@ -3,19 +3,22 @@
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, TypeAlias, TypeGuard
+from typing import TypeAlias, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from deepbleu.analysis.resampling import Floats
-from deepbleu.analysis.scoring import BASELINES, LearnedMetric, Model, counter, distinct_statistics
+from deepbleu.analysis.scoring import (
+    BASELINES,
+    LearnedMetric,
+    Model,
+    ReferenceFreeMetric,
+    distinct_statistics,
+)
 from deepbleu.baselines import make_baseline
 from deepbleu.baselines.tokenizers import tokenizer_for
 from deepbleu.judgments import Judgment
-
-if TYPE_CHECKING:
-    from deepbleu.scorer import DeepBLEU
 
 PEER_PREFIX = "peer:"
 
@@ -62,10 +65,10 @@ def contenders(
             chosen[label] = partial(_given_scores, _checked_scores(metric, label, len(rows)))
         elif reference_free:
             _require(rows, "src", "scoring without references needs sources")
-            chosen[label] = partial(_estimated_scores, LearnedMetric(metric).scorer, rows)
+            chosen[label] = partial(_learned_scores, ReferenceFreeMetric(metric), "src", rows)
         else:
             _require(rows, "ref", f"{label} needs references")
-            chosen[label] = partial(_learned_scores, LearnedMetric(metric), rows)
+            chosen[label] = partial(_learned_scores, LearnedMetric(metric), "ref", rows)
     return chosen
 
 
@@ -125,20 +128,8 @@ def _baseline_scores(
 
 
 def _learned_scores(
-    metric: LearnedMetric, rows: Sequence[Judgment], indices: list[int], show_progress: bool
+    metric: LearnedMetric, against: str, rows: Sequence[Judgment], indices: list[int], show_progress: bool
 ) -> tuple[Floats, str]:
-    refs, hyps = [[rows[i].ref] for i in indices], [rows[i].hyp for i in indices]
+    refs, hyps = [[getattr(rows[i], against)] for i in indices], [rows[i].hyp for i in indices]
     statistics = distinct_statistics(metric, refs, hyps, show_progress=show_progress)
     return metric.segment_scores(statistics), metric.signature(1)
-
-
-def _estimated_scores(
-    scorer: "DeepBLEU", rows: Sequence[Judgment], indices: list[int], show_progress: bool
-) -> tuple[Floats, str]:
-    pairs = [(rows[i].src, rows[i].hyp) for i in indices]
-    distinct = sorted(set(pairs))
-    sources, hyps = zip(*distinct, strict=True)
-    with counter(len(distinct), "DeepBLEU", "segment", shown=show_progress) as advance:
-        estimate = scorer.estimate(sources, hyps, progress=advance)
-    scores = dict(zip(distinct, estimate.segments, strict=True))
-    return np.array([scores[pair] for pair in pairs]), estimate.signature

@@ -46,6 +46,17 @@ class LearnedMetric(Baseline):
         return self.scorer.signature(nrefs)
 
 
+class ReferenceFreeMetric(LearnedMetric):
+    """The same for scores without a reference. Each segment's source stands in for its one reference."""
+
+    def statistics(self, refs: Sequence[list[str]], hyps: Sequence[str]) -> Floats:
+        estimate = self.scorer.estimate([source for (source,) in refs], hyps)
+        return np.column_stack([estimate.segments, np.ones(len(hyps))])
+
+    def signature(self, nrefs: int | str) -> str:
+        return self.scorer.signature(0)
+
+
 def distinct_statistics(
     metric: Baseline, refs: Sequence[list[str]], hyps: Sequence[str], *, show_progress: bool
 ) -> Floats:
