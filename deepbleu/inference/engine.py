@@ -13,10 +13,12 @@ from deepbleu.models.aligned import AlignedModel, Encoded
 from deepbleu.models.head import Verdict
 from deepbleu.scale import score_of
 
-# Tokens in a batch. A CPU is fastest when a batch stays in its caches; a GPU needs far more to be busy.
-CPU_TOKENS, GPU_TOKENS = 2048, 65_536
-# The encodings of this much text are held at once.
-_CHUNK_BYTES = 150_000
+# Tokens in a batch. A core is twice as fast when a batch stays in its cache, and the encoder's states
+# are the widest. A GPU needs far more to be busy.
+_CORE_TOKENS = {"encode": 384, "judge": 3072}
+_GPU_TOKENS = 65_536
+# The encodings of this much text are held at once. Those of the table alone take far less memory.
+_CHUNK_BYTES, _LARGE_CHUNK_BYTES = 150_000, 1_000_000
 
 Result = TypeVar("Result")
 
@@ -25,7 +27,10 @@ class Engine:
     def __init__(self, model: AlignedModel, batch_size: int | None = None) -> None:
         self.model = model
         self.batch_size = batch_size
-        self.batch_tokens = CPU_TOKENS if model.table.mean.device.type == "cpu" else GPU_TOKENS
+        on_cpu = model.table.mean.device.type == "cpu"
+        cores = min(torch.get_num_threads(), 4)
+        self.batch_tokens = {job: cores * n if on_cpu else _GPU_TOKENS for job, n in _CORE_TOKENS.items()}
+        self.chunk_bytes = _CHUNK_BYTES if on_cpu and model.encoder is not None else _LARGE_CHUNK_BYTES
         self.cache = EncodingCache()
 
     def score_pairs(
@@ -33,7 +38,7 @@ class Engine:
     ) -> NDArray[np.float64]:
         """A score for each pair of windows. With `by_source`, `refs` are the sources."""
         scores = np.empty(len(refs))
-        for chunk in _chunks(refs, hyps, _CHUNK_BYTES * max(1, self.batch_tokens // (4 * CPU_TOKENS))):
+        for chunk in _chunks(refs, hyps, self.chunk_bytes):
             chunk_refs, chunk_hyps = [refs[i] for i in chunk], [hyps[i] for i in chunk]
             scores[chunk] = self._score_chunk(chunk_refs, chunk_hyps, by_source)
         return scores
@@ -52,7 +57,7 @@ class Engine:
             return self.model.judge(encoded, *sides, by_source=by_source).quality
 
         lengths = np.array([len(ids) for ids in encoded.ids])
-        done = list(self._batched(judge, np.maximum(lengths[ref_places], lengths[hyp_places]).tolist()))
+        done = list(self._batched("judge", judge, np.maximum(lengths[ref_places], lengths[hyp_places]).tolist()))
         qualities = np.empty(len(refs))
         # One copy from the device for the whole chunk, so that a GPU never waits between batches.
         qualities[[i for pairs, _ in done for i in pairs]] = (
@@ -71,7 +76,7 @@ class Engine:
         def encode(members: list[int]) -> Encoded:
             return self.model.encode([new[i] for i in members], [ids[i] for i in members])
 
-        for _, batch in self._batched(encode, [len(tokens) for tokens in ids]):
+        for _, batch in self._batched("encode", encode, [len(tokens) for tokens in ids]):
             # Half precision doubles what the cache holds. Every text is rounded, so a hit changes nothing.
             states = batch.states.half()
             for text, tokens, rows in zip(batch.texts, batch.ids, batch.rows, strict=True):
@@ -88,10 +93,10 @@ class Engine:
         )
 
     def _batched(
-        self, run: Callable[[list[int]], Result], lengths: list[int]
+        self, job: str, run: Callable[[list[int]], Result], lengths: list[int]
     ) -> Iterator[tuple[list[int], Result]]:
         """Each batch of indices beside its result. A batch that exhausts the device's memory is halved."""
-        waiting = list(batches(lengths, self.batch_tokens, self.batch_size))
+        waiting = list(batches(lengths, self.batch_tokens[job], self.batch_size))
         while waiting:
             batch = waiting.pop()
             try:
@@ -101,7 +106,7 @@ class Engine:
                 if len(batch) == 1 or "out of memory" not in str(error):
                     raise
                 half = len(batch) // 2
-                self.batch_tokens = min(self.batch_tokens, half * lengths[batch[-1]])
+                self.batch_tokens[job] = min(self.batch_tokens[job], half * lengths[batch[-1]])
                 waiting += batch[:half], batch[half:]
             else:
                 yield batch, result

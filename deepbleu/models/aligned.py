@@ -54,13 +54,13 @@ class AlignedModel(Model):
         lengths = [len(token_ids[index]) for index in order]
         ids = np.fromiter(chain.from_iterable(token_ids[index] for index in order), dtype=np.int64)
         pieces, rows = np.unique(ids, return_inverse=True)
-        vectors = self.table(self._tensor(pieces))
-        alone = functional.layer_norm(vectors - self.table.mean, vectors.shape[-1:], eps=1e-12)
+        centred = self.table.centred(self._tensor(pieces))
+        alone = functional.layer_norm(centred, centred.shape[-1:], eps=1e-12)
         if self.encoder is None:
             keys, values = self.to_keys(alone), self.to_values(alone)
         else:
             occurrences = self._tensor(rows)
-            in_context = self.encoder(vectors.index_select(0, occurrences), lengths)
+            in_context = self.encoder((centred + self.table.mean).index_select(0, occurrences), lengths)
             keys = self.to_keys(in_context)
             values = self.to_values(torch.cat([in_context, alone.index_select(0, occurrences)], dim=-1))
             rows = np.arange(len(ids))
@@ -87,7 +87,7 @@ class AlignedModel(Model):
     def _side(self, encoded: Encoded, members: Sequence[int]) -> Side:
         lengths = np.array([len(encoded.ids[index]) for index in members])
         real = np.arange(lengths.max()) < lengths[:, None]
-        ids, rows = np.full(real.shape, -1), np.zeros(real.shape, dtype=np.int64)
+        ids, rows = np.full(real.shape, -1, dtype=np.float32), np.zeros(real.shape, dtype=np.int64)
         ids[real] = np.concatenate([encoded.ids[index] for index in members])
         rows[real] = np.concatenate([encoded.rows[index] for index in members])
         mask = self._tensor(real.astype(np.float32))

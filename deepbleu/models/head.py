@@ -15,7 +15,7 @@ _NEVER = -1e4
 class Side(NamedTuple):
     """One text of each pair, padded to [pairs, tokens]. Padding is zero in `keys` and `mask`."""
 
-    ids: Tensor
+    ids: Tensor  # as floats
     keys: Tensor  # unit vectors: what a token is aligned by
     values: Tensor  # what it is compared by
     mask: Tensor
@@ -43,10 +43,10 @@ class Comparison(nn.Module):
         """The side pooled into one vector, and each token's logit of being at fault."""
         mask = side.mask.unsqueeze(-1)
         compared = torch.cat([side.values, aligned, side.values * aligned], dim=-1)
-        tokens = (self.from_values(compared) + self.from_clues(clues)).relu() * mask
+        tokens = self.from_values(compared).add_(self.from_clues(clues)).mul_(mask).relu_()
         padded = functional.pad(tokens, (0, 0, 1, 1))
         neighbours = torch.cat([padded[:, :-2], tokens, padded[:, 2:]], dim=-1)
-        tokens = (tokens + self.convolution(neighbours)).relu() * mask
+        tokens = self.convolution(neighbours).add_(tokens).mul_(mask).relu_()
         faults = self.fault(tokens)
 
         total = torch.cat([tokens.sum(1), (faults.sigmoid() * mask).sum(1)], dim=-1)
@@ -98,7 +98,8 @@ def _attention(affinity: Tensor, side: Side, other: Side) -> Tensor:
 
 def _same(side: Side, other: Side) -> Tensor:
     """1 where two tokens are the same piece. Padding has the id -1, so it equals no real token."""
-    return (side.ids.unsqueeze(2) == other.ids.unsqueeze(1)).to(side.mask.dtype)
+    # With floats in and out, the comparison is vectorised.
+    return torch.eq(side.ids.unsqueeze(2), other.ids.unsqueeze(1), out=side.ids.new_empty(0))
 
 
 def _clues(

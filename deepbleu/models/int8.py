@@ -38,8 +38,14 @@ class Projection(nn.Linear):
         # Each token has a scale of its own, so that its neighbours in the batch cannot change it.
         scales = input.abs().amax(-1, keepdim=True).clamp_(min=1e-12).div_(127)
         # Unsigned, since oneDNN has no fast kernel for signed inputs. The half makes the cast round.
-        unsigned = (input / scales).add_(_ZERO + 0.5).to(torch.uint8)
+        # It goes through 16 bits because the direct cast is not vectorised.
+        unsigned = (input / scales).add_(_ZERO + 0.5).short().byte()
+        products = self.integer_products(unsigned)
+        return torch.addcmul(self.bias, products, scales, out=products)
+
+    def integer_products(self, unsigned: Tensor) -> Tensor:
+        assert self.packed is not None
         products: Tensor = torch.ops.onednn.qlinear_pointwise(
             unsigned, 1.0, _ZERO, *self.packed, None, 1.0, 0, torch.float32, "none", [], ""
         )
-        return torch.addcmul(self.bias, products, scales, out=products)
+        return products

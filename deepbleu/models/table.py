@@ -44,9 +44,13 @@ class TokenTable(nn.Module):
         return [(0, 0), *covered, (len(text), len(text))]
 
     def forward(self, ids: Tensor) -> Tensor:
+        return self.centred(ids).add_(self.mean)
+
+    def centred(self, ids: Tensor) -> Tensor:
+        """The vectors, less the table's mean."""
         rows = ids.flatten()
         codes = self.codes.index_select(0, rows).flatten().int()
         # Seen as one 8-byte number, a pair of levels is fetched several times faster than as a row.
         pairs = self.level_pairs.view(torch.int64).flatten().index_select(0, codes)
         levels = pairs.view(torch.float32).view(*ids.shape, self.width)
-        return levels * self.scales[ids].unsqueeze(-1) + self.mean
+        return levels.mul_(self.scales[ids].unsqueeze(-1))
