@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shlex
 import shutil
 import subprocess
 import sys
@@ -140,10 +141,8 @@ def test_latex_compiles_without_packages(corpus, tmp_path):
 
 def test_names_stay_text_on_a_terminal_and_in_a_spreadsheet(awkward, files, capsys):
     assert [line.split("  ")[0] for line in str(awkward).splitlines()[1:6]] == SHOWN_NAMES
-    assert (
-        main(["compare", "ref", "base", "close", "-m", "bleu", "-f", "tsv", "-n", "a\tb", "-n", "=SUM(A1)"])
-        == 0
-    )
+    names = ["-n", "a\tb", "-n", "=SUM(A1)"]
+    assert main(["compare", "ref", "base", "close", "-m", "bleu", "-f", "tsv", *names]) == 0
     rows = csv.DictReader(capsys.readouterr().out.splitlines(), dialect="excel-tab")
     assert [row["system"] for row in rows] == [r"a\tb", "'=SUM(A1)"]
 
@@ -172,21 +171,7 @@ def test_one_segment_is_refused():
 
 def test_the_command_prints_what_python_returns(corpus, files, capsys):
     expected = compare(*corpus, metrics=["bleu", "nist"], resamples=99, seed=7)
-    command = [
-        "compare",
-        "ref",
-        "base",
-        "close",
-        "worse",
-        "-r",
-        "ref2",
-        "-m",
-        "bleu,nist",
-        "--resamples",
-        "99",
-        "--seed",
-        "7",
-    ]
+    command = shlex.split("compare ref base close worse -r ref2 -m bleu,nist --resamples 99 --seed 7")
     for form, text in {
         "text": str(expected),
         "markdown": expected.to_markdown(),

@@ -131,9 +131,8 @@ def test_intervals_have_the_width_that_theory_gives_and_ignore_copied_rows():
     fisher = stats.pearsonr(human, human + noise).confidence_interval()
     assert (once.low, once.high) == pytest.approx(tuple(fisher), abs=0.015)
     # Four judgments of one segment are not four segments.
-    copied = evaluate(rows * 4, {"m": np.tile(human + noise, 4)}, resamples=500).results["m"]["all"][
-        "pearson"
-    ]
+    fourfold = evaluate(rows * 4, {"m": np.tile(human + noise, 4)}, resamples=500)
+    copied = fourfold.results["m"]["all"]["pearson"]
     assert (copied.low, copied.high) == pytest.approx((once.low, once.high))
 
 
@@ -155,9 +154,8 @@ def test_a_peer_that_lacks_a_pair_has_no_mean(ratings):
 def test_human_translations_are_left_out_unless_asked_for():
     rows = [Judgment("r", "a", 1), Judgment("r", "b", 9, human=True), Judgment("r", "c", 2)]
     assert values(evaluate(rows, {"m": [1, 0, 2]}), "m")["pair_accuracy"] == 1
-    assert values(evaluate(rows, {"m": [1, 0, 2]}, include_human=True), "m")[
-        "pair_accuracy"
-    ] == pytest.approx(1 / 3)
+    everyone = evaluate(rows, {"m": [1, 0, 2]}, include_human=True)
+    assert values(everyone, "m")["pair_accuracy"] == pytest.approx(1 / 3)
 
 
 def test_a_constant_metric_gets_notes_and_no_nan(ratings):
@@ -207,19 +205,8 @@ def test_bad_arguments_are_named(ratings, metrics, options, message):
 
 
 def test_the_command_prints_what_python_returns(ratings, capsys):
-    command = [
-        "evaluate",
-        "-m",
-        "chrf,nist",
-        ratings,
-        "--model",
-        "fast",
-        "--peers",
-        "--resamples",
-        "20",
-        "-l",
-        "FR-en",
-    ]
+    options = "--model fast --peers --resamples 20 -l FR-en"
+    command = ["evaluate", "-m", "chrf,nist", ratings, *options.split()]
     expected = evaluate(read_judgments(ratings)[60:], ["chrf", "nist", "fast"], peers=True, resamples=20)
     assert main(command) == 0
     assert capsys.readouterr() == (f"{expected}\n", "")

@@ -109,9 +109,8 @@ def test_every_score_equals_the_librarys_whatever_the_chunks(run, monkeypatch, c
     refs = list(zip(REF, REF2, strict=True))
     for index, (system, hyps) in enumerate({"a.txt": A, "b.txt": B}.items()):
         segments = [row for row in found["segments"] if row["system"] == system]
-        assert [row["line"] for row in segments] == [1, 2, 3, 4] and found["systems"][index][
-            "system"
-        ] == system
+        assert [row["line"] for row in segments] == [1, 2, 3, 4]
+        assert found["systems"][index]["system"] == system
         scores = (
             deepbleu.score(refs, hyps, model="fast"),
             bleu(refs, hyps),
@@ -299,18 +298,10 @@ def test_estimate_equals_the_librarys_whatever_the_chunks(capsys, monkeypatch):
 
 def test_estimate_takes_sources_from_a_test_set_and_writes_mt_metrics_eval_files(capsys, wmt22_cache):
     save("mine.txt", wmt22_cache)
-    assert (
-        main(
-            [
-                "estimate",
-                *["-t", "wmt22", "-l", "en-de", "mine.txt", "--model", "fast", "-b", "--mtme", "out"],
-            ]
-        )
-        == 0
-    )
-    expected = deepbleu.DeepBLEU("fast").estimate(
-        ["The gate is open today.", "It is very late."], wmt22_cache
-    )
+    command = "estimate -t wmt22 -l en-de mine.txt --model fast -b --mtme out"
+    assert main(command.split()) == 0
+    sources = ["The gate is open today.", "It is very late."]
+    expected = deepbleu.DeepBLEU("fast").estimate(sources, wmt22_cache)
     assert float(capsys.readouterr().out) == pytest.approx(expected, abs=0.011)
     system, value = Path("out/metric-scores/en-de/DeepBLEU_fast-src.sys.score").read_text().split()
     assert (system, float(value)) == ("mine", pytest.approx(expected, abs=0.01))
