@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from deepbleu import __version__
 from deepbleu.inference.devices import checked_device
 from deepbleu.inference.engine import Engine
+from deepbleu.inference.marks import THRESHOLD, weighted_words
 from deepbleu.inference.precision import set_precision
 from deepbleu.inference.segments import ScorePairs, pair_scores, preferences, segment_scores
 from deepbleu.inputs import References, Texts, checked_pairs, checked_text, checked_texts, reference_count
@@ -108,15 +109,12 @@ class DeepBLEU:
             scores = pair_scores(self._score_pairs, [(ref, hyp) for hyp in hypotheses for ref in references])
         return scores.reshape(len(hypotheses), len(references))
 
-    def explain(self, ref: str, hyp: str, *, threshold: float = 0.2) -> Explanation:
+    def explain(self, ref: str, hyp: str, *, threshold: float = THRESHOLD) -> Explanation:
         """The score of one pair, and the words that cost it points.
 
         Args:
-            threshold: The least weight that a word needs to be marked; 0 returns every word. Judges
-                rarely mark the same words, so even one that is likely wrong seldom reaches a half.
+            threshold: The least weight that a word needs to be marked; 0 returns every word.
         """
-        from deepbleu.inference.marks import weighted_words
-
         checked_text(ref, "ref")
         checked_text(hyp, "hyp")
         if not 0 <= threshold <= 1:

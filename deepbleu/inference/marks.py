@@ -9,6 +9,9 @@ from deepbleu.inference.segments import normalised
 from deepbleu.inference.windows import windows
 from deepbleu.result import Mark
 
+# Judges rarely mark the same words, so even a word that is likely wrong seldom weighs a half.
+THRESHOLD = 0.2
+
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTERS = rf"(?:(?![{_UNSPACED}])(?=\w)\X)+"
 # A word, or else one visible character: in unspaced scripts, that is the unit.
