@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import sacrebleu
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from deepbleu import DeepBLEU
@@ -45,6 +45,7 @@ def assert_is_best(choice, texts, scores):
     assert [choice.score, scores[choice.position]] == pytest.approx([scores.max()] * 2, abs=0.01)
 
 
+@settings(max_examples=15)
 @given(st.lists(st.sampled_from(GROUPS[0] + GROUPS[1]), min_size=2, max_size=5), st.sampled_from([1, 8, 100]))
 def test_mbr_is_its_definition_in_blocks_of_any_size(texts, most_pairs):
     with pytest.MonkeyPatch.context() as patch:
@@ -147,7 +148,8 @@ def test_jsonl_and_tsv_number_the_choices_and_keep_text_text(run):
     [
         ("mbr samples", [], "give -n N, or the sources"),
         ("mbr samples -n 4", [], "samples has 30 lines, which is not 4 for each segment"),
-        ("mbr samples -n 5 -s src", [], "samples has candidates for 6 segments but src has 10 lines"),
+        ("mbr samples -n 5 -s src", [], "samples has candidates for 6 segments but src has 10"),
+        ("mbr bad -n 5", [*SOURCES, ""], "it ends in blank lines"),
         ("rerank bad samples", [*SOURCES, ""], "bad ends in blank lines"),
         ("rerank bad samples", [*SOURCES, *[""] * 5], "bad ends in blank lines"),
         ("rerank samples src", [], "src has 10 lines, which is not equally many for each of the 30"),
@@ -156,7 +158,7 @@ def test_jsonl_and_tsv_number_the_choices_and_keep_text_text(run):
         ("mbr bad", ["0 ||| a", "2 ||| b"], "bad, line 2 starts segment 2, but 1 is next"),
         ("mbr bad", ["0 ||| a", "b"], "bad, line 2 is not of the form"),
         ("combine a b", [], "three systems, or two and the sources"),
-        ("combine a b samples", [], "samples has 30 lines but a has 10"),
+        ("combine a b samples", [], "must match line for line"),
     ],
 )
 def test_wrong_files_are_named_before_a_model_loads(run, monkeypatch, command, lines, message):

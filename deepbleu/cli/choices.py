@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 # Enough translations for full batches, and few enough that output and memory stay prompt and flat.
 CHUNK_CANDIDATES = 1000
 
-_NBEST_LINE = re.compile(r"\s*(\d{1,12}) \|\|\| (.*?) ?(?:\|\|\|.*)?", re.DOTALL)
+_NBEST_LINE = re.compile(r"\s*(\d{1,12}) \|\|\| ?(.*?) ?(?:\|\|\|.*)?", re.DOTALL)
 
 
 class Segment(NamedTuple):
@@ -69,7 +69,7 @@ def open_candidates(
             count, groups = file.count // size, iter(lambda: list(islice(lines, size)), [])
         if sources and sources.count != count:
             raise ValueError(
-                f"{file.name} has candidates for {count} segments but {sources.name} has {sources.count} lines"
+                f"{file.name} has candidates for {count} segments but {sources.name} has {sources.count}"
             )
         yield count, map(Segment, sources or repeat(""), groups)
 
@@ -105,12 +105,16 @@ def _group_size(file: SegmentFile, sources: SegmentFile | None, size: int | None
         cause = f"which is not {size} for each segment"
     elif not sources:
         raise ValueError(f"say how many lines of {file.name} belong to a segment: give -n N, or the sources")
+    elif sources.blank_at_end:
+        # They could divide the candidates evenly by chance, into groups of the wrong size.
+        raise ValueError(
+            f"{sources.name} ends in blank lines: remove them or, if they are segments, give -n N"
+        )
     elif file.count % sources.count == 0:
         return file.count // sources.count
     else:
         cause = f"which is not equally many for each of the {sources.count} lines of {sources.name}"
-    blank = [each.name for each in (file, sources) if each and each.blank_at_end]
-    hint = f"; {blank[0]} ends in blank lines, and each of them counts" if blank else ""
+    hint = "; it ends in blank lines, and each of them counts" if file.blank_at_end else ""
     raise ValueError(f"{file.name} has {file.count} lines, {cause}{hint}")
 
 
