@@ -102,8 +102,9 @@ class Panel:
 
 
 def _rounded(means: Floats) -> Floats:
-    scale = np.abs(means).max() or 1.0
-    return np.round(means / scale, 10)
+    scale = float(np.abs(means).max()) or 1.0
+    rounded: Floats = (means / scale).round(10)
+    return rounded
 
 
 def _system_entries(rows: Sequence[Judgment]) -> list[tuple[int, str]]:

@@ -125,7 +125,8 @@ def _translation(hyp: str, refs: list[str], source: str | None, scorer: "DeepBLE
 
 
 def _marked(text: str, marks: Iterable["Mark"]) -> str:
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     for mark in sorted(marks, key=lambda mark: mark.start):
         start = max(mark.start, done)
         if mark.end > start:

@@ -17,7 +17,11 @@ from deepbleu.cli.options import joined_metrics
 from deepbleu.display import printable
 
 # The extra that brings each optional package, by the name under which the package is imported.
-_EXTRAS = {"scipy": "train", "google": "train", "ray": "ray", "pyarrow": "ray"}
+_EXTRAS = {
+    **dict.fromkeys(("google", "scipy"), "train"),
+    **dict.fromkeys(("gensim", "nltk", "spacy"), "papers"),
+    **dict.fromkeys(("pyarrow", "ray"), "ray"),
+}
 
 # What a shell reports for a process that SIGINT or SIGPIPE has ended.
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
