@@ -157,6 +157,8 @@ def test_jsonl_and_tsv_number_the_choices_and_keep_text_text(run):
         ("mbr nbest -n 2", [], "nbest, line 1: segment 0 has 3 candidates, not 2"),
         ("mbr bad", ["0 ||| a", "2 ||| b"], "bad, line 2 starts segment 2, but 1 is next"),
         ("mbr bad", ["0 ||| a", "b"], "bad, line 2 is not of the form"),
+        ("mbr bad -n 2", ["Title", "0 ||| a"], "bad, line 1 is not of the form"),
+        ("rerank bad samples", ["\r".join(SOURCES)], "bad has CR line ends"),
         ("combine a b", [], "three systems, or two and the sources"),
         ("combine a b samples", [], "must match line for line"),
     ],

@@ -216,6 +216,11 @@ def test_parquet_with_a_damaged_text_an_old_score_and_no_row_to_keep():
     assert pq.read_table("out.parquet").to_pydict() == {"id": [], "ref": [], "mt": [], "deepbleu": []}
 
 
+def test_a_malformed_address_is_named(capsys):
+    assert main(["ray", "in.jsonl", "out.jsonl", "--model", "fast", "--address", "no-port"]) == 1
+    assert "cannot join Ray at no-port: Invalid address format" in capsys.readouterr().err
+
+
 def test_an_output_that_appears_meanwhile_is_kept_and_so_are_the_scores():
     with pytest.raises(FileExistsError, match="appeared while the job ran"):  # noqa: SIM117
         with new_output("out.jsonl", find_corpus("in.jsonl", {}, False), overwrite=False) as draft:

@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 # Enough translations for full batches, and few enough that output and memory stay prompt and flat.
 CHUNK_CANDIDATES = 1000
 
-_NBEST_LINE = re.compile(r"\s*(\d{1,12}) \|\|\| ?(.*?) ?(?:\|\|\|.*)?", re.DOTALL)
+_NBEST_LINE = re.compile(r"\s*(\d{1,12})\s*\|\|\| ?(.*?) ?(?:\|\|\|.*)?", re.DOTALL)
+# More than one, so that a title or a log line above an n-best list is named, and not taken for a candidate.
+_TELLING_LINES = 10
 
 
 class Segment(NamedTuple):
@@ -61,8 +63,12 @@ def open_candidates(
     with ExitStack() as stack:
         sources = stack.enter_context(closing(SegmentFile(source_path))) if source_path else None
         file = stack.enter_context(closing(SegmentFile(path)))
+        for each in (file, sources):
+            # As one source, such a file would make one group of all the candidates.
+            if each and each.count == 1 and "\r" in next(iter(each)):
+                raise ValueError(f"{each.name} has CR line ends, and only LF or CRLF ends a line")
         groups: Iterator[list[str]]
-        if _NBEST_LINE.fullmatch(next(filter(str.strip, file), "")):
+        if any(map(_NBEST_LINE.fullmatch, islice(filter(str.strip, file), _TELLING_LINES))):
             count, groups = sum(1 for _ in _numbered_groups(file, size)), _numbered_groups(file, size)
         else:
             size, lines = _group_size(file, sources, size), iter(file)
@@ -137,9 +143,7 @@ def _numbered_lines(file: SegmentFile) -> Iterator[tuple[int, int, str]]:
         if match := _NBEST_LINE.fullmatch(text):
             yield int(match[1]), line, match[2]
         elif text.strip():
-            raise ValueError(
-                f"{file.name}, line {line} is not of the form 'NUMBER ||| text', as the first is"
-            )
+            raise ValueError(f"{file.name}, line {line} is not of the form 'NUMBER ||| text', as others are")
 
 
 def _chunks(segments: Iterable[Segment]) -> Iterator[list[Segment]]:

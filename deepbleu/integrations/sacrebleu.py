@@ -42,7 +42,7 @@ class DeepBLEUMetric(Metric):
         tokenize: str | None = None,
         references: Sequence[Sequence[str | None]] | None = None,
     ) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self._named = NamedMetric(metric, model, tokenize)
         self._references = references
         self._metric = self._named.ready_for([])
@@ -67,7 +67,7 @@ class DeepBLEUMetric(Metric):
         refs, hyps = checked_pairs(zip(*streams, strict=True), hypotheses, name="hypotheses")
         count = reference_count(refs)
         self._metric = self._named.ready_for(refs)
-        self.num_refs, self._settings = -1 if count == "var" else count, self._metric.signature(count)
+        self.num_refs, self._settings = count if isinstance(count, int) else -1, self._metric.signature(count)
         return self._metric.statistics(refs, hyps).tolist()
 
     def _aggregate_and_compute(self, stats: list[list[Any]]) -> Score:

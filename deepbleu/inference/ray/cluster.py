@@ -28,13 +28,21 @@ def connected(address: str | None, cpus: int | None = None) -> Iterator[None]:
             yield
             return
         try:
-            if address := address or os.environ.get("RAY_ADDRESS"):
-                ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
-            else:
-                _start_local(cpus)
+            _connect(address or os.environ.get("RAY_ADDRESS"), cpus)
             yield
         finally:
             ray.shutdown()
+
+
+def _connect(address: str | None, cpus: int | None) -> None:
+    try:
+        if address:
+            ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+        else:
+            _start_local(cpus)
+    except Exception as error:  # Ray raises the bare class, as when a busy machine takes over 30 seconds
+        attempt = f"join Ray at {address}" if address else "start Ray"
+        raise ConnectionError(f"cannot {attempt}: {error}") from error
 
 
 def _start_local(cpus: int | None) -> None:

@@ -118,7 +118,7 @@ def _checked_model(model: str | os.PathLike[str], settings: dict[str, Any], refe
     from deepbleu.scorer import DeepBLEU
 
     # This machine need not have a GPU.
-    scorer = DeepBLEU(model, **settings | {"device": "cpu"})
+    scorer = DeepBLEU(model, **{name: value for name, value in settings.items() if name != "device"})
     if reference_free:
         scorer.estimate("", "")
     folder = os.path.abspath(os.path.expanduser(model))
@@ -138,9 +138,10 @@ def _scored_chunks(
     context.execution_options.preserve_order = True
     # Each chunk is a block by itself. Ray's usual 128 MB would give a whole small corpus to one actor.
     context.target_max_block_size = 1
+    context.raise_original_map_exception = True
     context.enable_progress_bars = context.print_on_execution_start = False
     chunks = dataset.flat_map(
-        read_chunks,
+        read_chunks,  # type: ignore[arg-type]  # Ray's hints leave out fn_args
         fn_args=(corpus.format, CHUNK_ROWS),
         compute=ray.data.TaskPoolStrategy(size=1 + actors // _ACTORS_PER_READER),
         num_cpus=0,  # the actors may hold them all
@@ -166,7 +167,8 @@ def _plain_errors() -> Iterator[None]:
     try:
         yield
     except ray.exceptions.RayError as error:
-        cause = str(error).strip().rpartition("\n")[2].removeprefix("ValueError: ")
+        last_line = str(error).strip().rpartition("\n")[2]
+        cause = error.cause if isinstance(error, ray.exceptions.RayTaskError) else last_line
         raise ChildProcessError(f"the Ray job failed: {cause}") from error
     finally:
         logger.setLevel(level)
