@@ -57,7 +57,9 @@ class Engine:
             return self.model.judge(encoded, *sides, by_source=by_source).quality
 
         lengths = np.array([len(ids) for ids in encoded.ids])
-        done = list(self._batched("judge", judge, np.maximum(lengths[ref_places], lengths[hyp_places]).tolist()))
+        done = list(
+            self._batched("judge", judge, np.maximum(lengths[ref_places], lengths[hyp_places]).tolist())
+        )
         qualities = np.empty(len(refs))
         # One copy from the device for the whole chunk, so that a GPU never waits between batches.
         qualities[[i for pairs, _ in done for i in pairs]] = (

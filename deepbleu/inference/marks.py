@@ -49,6 +49,6 @@ def _words(text: str, weights: NDArray[np.float64]) -> list[Mark]:
     words, start = [], 0
     for match in _WORD.finditer(text):
         end = start + len(normalised(match[0]).replace(" ", ""))
-        words.append(Mark(match[0], *match.span(), float(weights[start:end].max(initial=0))))
+        words.append(Mark(match[0], match.start(), match.end(), float(weights[start:end].max(initial=0))))
         start = end
     return words

@@ -58,8 +58,8 @@ def adapt(
     groups = training_groups(learned)
     if not groups or min(len(held_out), len(dev)) < 2:
         raise ValueError(
-            f"{len(rows)} rows are too few: they leave {len(learned)} to learn from, {len(dev)} to stop on and "
-            f"{len(held_out)} to report on. Give judgments on 50 different segments or more"
+            f"{len(rows)} rows are too few: they leave {len(learned)} to learn from, {len(dev)} to stop "
+            f"on and {len(held_out)} to report on. Give judgments on 50 different segments or more"
         )
 
     model = _aligned_model(start, revision)

@@ -102,8 +102,8 @@ class BatchBuilder:
         self.table, self.rng, self.with_sources = table, rng, with_sources
         self.batch = Batch()
 
-    def add(self, draw: Draw, synthetic: float) -> None:
-        """Add a draw's translations and, on average, `synthetic` altered ones."""
+    def add(self, draw: Draw, schedule: Schedule) -> None:
+        """Add a draw's translations and, on average, `schedule.synthetic` altered ones."""
         group = draw.group
         rows = []
         for candidate in group.candidates:
@@ -113,15 +113,15 @@ class BatchBuilder:
             rows.append((row, candidate))
         for (first, one), (second, other) in combinations(rows, 2):
             self._compare(first, second, one.target - other.target, 2 / len(rows))
-        for _ in range(int(synthetic + self.rng.random())):
-            self._add_altered(draw, *max(rows, key=lambda row: row[1].target))
+        for _ in range(int(schedule.synthetic + self.rng.random())):
+            self._add_altered(draw, *max(rows, key=lambda row: row[1].target), schedule.ruinous_odds)
 
-    def _add_altered(self, draw: Draw, best_row: int, best: Candidate) -> None:
+    def _add_altered(self, draw: Draw, best_row: int, best: Candidate, ruinous_odds: float) -> None:
         group = draw.group
         # Spoiling the reference itself teaches that one grave error outweighs a high overlap.
         from_ref = not group.ranked and best.target > 0.3 and self.rng.random() < 0.4
         original = Candidate(group.ref, _REFERENCE_TARGET) if from_ref else best
-        altered = alter(Material(original.text, group, draw.stranger, self.rng))
+        altered = alter(Material(original.text, group, draw.stranger, self.rng), ruinous_odds)
         if altered is None:
             return
         text, rule = altered

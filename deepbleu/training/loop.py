@@ -35,7 +35,7 @@ class Objective(nn.Module):
     def forward(self, draws: list[Draw], rng: Random) -> Tensor:
         builder = BatchBuilder(self.model.table, rng, with_sources=self.model.source_head is not None)
         for draw in draws:
-            builder.add(draw, self.schedule.synthetic)
+            builder.add(draw, self.schedule)
         batch, device = builder.batch, self.model.table.mean.device
         with torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bfloat16(device)):
             encoded = self.model.encode(list(batch.texts), batch.ids)

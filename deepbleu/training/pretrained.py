@@ -76,7 +76,7 @@ def _pruned(vocabulary: bytes, pieces: int) -> tuple[bytes, list[int]]:
 
     Every single character stays, so that any text which the base model could spell still can be.
     """
-    from sentencepiece.sentencepiece_model_pb2 import ModelProto
+    from sentencepiece.sentencepiece_model_pb2 import ModelProto  # type: ignore[attr-defined]
 
     proto = ModelProto.FromString(vocabulary)
     everything = list(proto.pieces)

@@ -40,6 +40,7 @@ class Schedule:
     pair_weight: float = 2.0
     token_weight: float = 0.5
     synthetic: float = 0.5
+    ruinous_odds: float = 1.0
     checks: int = 10
     patience: int = 4
     left_out: list[str] = field(default_factory=list)

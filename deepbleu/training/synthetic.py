@@ -21,13 +21,13 @@ _NUMBER = regex.compile(r"[0-9]+")
 _NAME = regex.compile(r"(?<=\p{Ll},? )\p{Lu}\p{Ll}{2,}")
 _LONG_WORD = regex.compile(r"\b\p{Ll}{5,}\b|\p{Han}{2}")
 _NEGATION = regex.compile(
-    r"\b(?:not|never|no|nicht|nie|не|pas|non|não|nu|ei|değil|नहीं) |(?<=\b(?:do|does|did|is|are|was|were|has|have"
-    r"|had|could|should|would))n['’]t|\bk(?=ein)|[不没]"  # noqa: RUF001
+    r"\b(?:not|never|no|nicht|nie|не|pas|non|não|nu|ei|değil|नहीं) |(?<=\b(?:do|does|did|is|are|was|were"
+    r"|has|have|had|could|should|would))n['’]t|\bk(?=ein)|[不没]"
 )
 _NEGATABLE = {
     "not ": regex.compile(r"(?<=\b(?:is|are|was|were|will|has|have|had|should|would|could|must) )(?!not)"),
     "nicht ": regex.compile(r"(?<=\b(?:ist|sind|wird|werden|wurde|kann|können|muss|soll) )(?!nicht)"),
-    "не ": regex.compile(r"(?<!не )\b(?=(?:был[аио]?|будет|может|должен|является)\b)"),  # noqa: RUF001
+    "не ": regex.compile(r"(?<!не )\b(?=(?:был[аио]?|будет|может|должен|является)\b)"),
     "不": regex.compile(r"(?<!不)(?=[是会能])"),
 }
 _EQUIVALENTS = [
@@ -41,8 +41,8 @@ _EQUIVALENTS = [
     ("we are ", "we're "),
     (" percent", "%"),
     (" Prozent", " %"),
-    ("'", "’"),  # noqa: RUF001
-    (" - ", " – "),  # noqa: RUF001
+    ("'", "’"),
+    (" - ", " – "),
     *((f" {digit} ", f" {word} ") for digit, word in ((2, "two"), (3, "three"), (4, "four"), (5, "five"))),
 ]
 
@@ -218,9 +218,10 @@ RULES = [
 ]
 
 
-def alter(material: Material) -> tuple[str, Rule] | None:
+def alter(material: Material, ruinous_odds: float) -> tuple[str, Rule] | None:
     """The text as changed by a random rule among those that apply to it."""
-    for rule in material.rng.choices(RULES, [rule.odds for rule in RULES], k=10):
+    odds = [rule.odds * (ruinous_odds if rule.ruinous else 1) for rule in RULES]
+    for rule in material.rng.choices(RULES, odds, k=10):
         text = rule.apply(material).strip()
         if text and text not in (material.text, material.group.ref):
             return text, rule

@@ -77,7 +77,8 @@ def _marked(text: str, marks: list["Mark"], opening: str, closing: str) -> str:
             runs[-1][1] = mark.end
         else:
             runs.append([mark.start, mark.end])
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     for start, end in runs:
         parts += printable(text[done:start]), opening, printable(text[start:end]), closing
         done = end

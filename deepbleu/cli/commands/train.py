@@ -20,6 +20,7 @@ _ONLY_WITH = {
     "dev": ("model",),
     "epochs": ("model",),
     "vectors": ("model",),
+    "batch_norm": ("model",),
     "device": ("start", "recipe"),
 }
 _FLAGS = {"start": "--from", "recipe": "--recipe", "model": "--model"}
@@ -47,6 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--dev", type=Path, metavar="FILE", help="with --model: judgments to stop on (default: a seventh)")
     add("--epochs", type=positive_int, metavar="N", help="with --model: stop after N epochs at the latest")
+    add("--batch-norm", action="store_const", const=True, help="with a paper-... --model: normalise its MLP")
     add("--vectors", type=Path, metavar="FILE", help="with a pairwise --model: GloVe or word2vec vectors")
 
 
@@ -54,7 +56,7 @@ def run(args: argparse.Namespace) -> None:
     kind = next(name for name in _FLAGS if getattr(args, name) is not None)
     for option, kinds in _ONLY_WITH.items():
         if getattr(args, option) is not None and kind not in kinds:
-            raise ValueError(f"--{option} does not go with {_FLAGS[kind]}")
+            raise ValueError(f"--{option.replace('_', '-')} does not go with {_FLAGS[kind]}")
     if kind == "recipe":
         _build(args)
     elif kind == "start":
@@ -122,4 +124,5 @@ def _train_paper_model(args: argparse.Namespace) -> None:
         seed=args.seed or 0,
         overwrite=args.overwrite,
         vectors=args.vectors,
+        batch_norm=bool(args.batch_norm),
     )
