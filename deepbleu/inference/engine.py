@@ -115,7 +115,7 @@ class Engine:
 
 
 def _chunks(refs: Sequence[str], hyps: Sequence[str], limit: int) -> Iterator[list[int]]:
-    """Indices of pairs with about `limit` bytes of distinct text. Pairs that share a reference are adjacent."""
+    """Indices of pairs with about `limit` bytes of distinct text, adjacent if they share a reference."""
     chunk: list[int] = []
     texts: set[str] = set()
     size = 0
