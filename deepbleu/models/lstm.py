@@ -31,7 +31,7 @@ def words_of(text: str) -> list[str]:
     return words
 
 
-def vocabulary_assets(texts: Iterable[str], *, size: int = 16_000) -> dict[str, bytes]:
+def vocabulary_assets(texts: Iterable[str], *, size: int = 15_000) -> dict[str, bytes]:
     """The commonest words. Those of a single text are left out, so that the unknown word is trained."""
     counts = Counter(word for text in dict.fromkeys(texts) for word in dict.fromkeys(words_of(text)))
     words = [word for word, count in counts.most_common(size) if count > 1]
