@@ -33,7 +33,9 @@ def locate(name: str | os.PathLike[str], revision: str | None = None) -> Path:
             "a folder, or a Hugging Face repo id such as 'owner/name'"
         )
     if revision is not None:
-        raise CheckpointError(f"a revision applies to a Hugging Face repo only, and {name} is on this machine")
+        raise CheckpointError(
+            f"a revision applies to a Hugging Face repo only, and {name} is on this machine"
+        )
     return folder
 
 
