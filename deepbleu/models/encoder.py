@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from deepbleu.models.int8 import Projection
+from deepbleu.models.int8 import Projection, ProjectionOfGelu
 
 
 class Layer(nn.Module):
@@ -18,7 +18,7 @@ class Layer(nn.Module):
         self.attention_output = Projection(width, width)
         self.attention_norm = nn.LayerNorm(width, eps=1e-12)
         self.expand = Projection(width, inner_width)
-        self.contract = Projection(inner_width, width)
+        self.contract = ProjectionOfGelu(inner_width, width)
         self.output_norm = nn.LayerNorm(width, eps=1e-12)
 
     def forward(self, states: Tensor, runs: list[tuple[int, int]]) -> Tensor:

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 # Seven bits: AVX2 adds two products of 8-bit numbers in 16 bits, which larger weights would overflow.
 _LARGEST_WEIGHT = 63
-_ZERO = 128
+_LEAST_GELU = -0.17
 
 
 def rounded(matrix: Tensor) -> tuple[Tensor, Tensor]:
@@ -26,6 +26,7 @@ class Projection(nn.Linear):
     """A linear layer that can switch, for good, to integer arithmetic. It then learns nothing more."""
 
     packed: _Packed | None = None
+    zero = 128  # The byte that stands for an input of 0.
 
     def use_int8(self) -> None:
         integers, scales = rounded(self.weight.detach())
@@ -36,16 +37,28 @@ class Projection(nn.Linear):
         if self.packed is None:
             return super().forward(input.to(self.weight.dtype))
         # Each token has a scale of its own, so that its neighbours in the batch cannot change it.
-        scales = input.abs().amax(-1, keepdim=True).clamp_(min=1e-12).div_(127)
+        scales = self.input_scales(input)
         # Unsigned, since oneDNN has no fast kernel for signed inputs. The half makes the cast round.
         # It goes through 16 bits because the direct cast is not vectorised.
-        unsigned = (input / scales).add_(_ZERO + 0.5).short().byte()
+        unsigned = (input / scales).add_(self.zero + 0.5).short().byte()
         products = self.integer_products(unsigned)
         return torch.addcmul(self.bias, products, scales, out=products)
+
+    def input_scales(self, input: Tensor) -> Tensor:
+        return input.abs().amax(-1, keepdim=True).clamp_(min=1e-12).div_(127)
 
     def integer_products(self, unsigned: Tensor) -> Tensor:
         assert self.packed is not None
         products: Tensor = torch.ops.onednn.qlinear_pointwise(
-            unsigned, 1.0, _ZERO, *self.packed, None, 1.0, 0, torch.float32, "none", [], ""
+            unsigned, 1.0, self.zero, *self.packed, None, 1.0, 0, torch.float32, "none", [], ""
         )
         return products
+
+
+class ProjectionOfGelu(Projection):
+    """GELU is never far below 0, so nearly all bytes can stand for positive inputs, twice as finely."""
+
+    zero = 16
+
+    def input_scales(self, input: Tensor) -> Tensor:
+        return input.amax(-1, keepdim=True).div_(255 - self.zero).clamp_(min=-_LEAST_GELU / self.zero)
