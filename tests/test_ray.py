@@ -45,13 +45,14 @@ def folder(tmp_path, monkeypatch):
 
 def test_the_example_starts_a_ray_of_its_own_and_ends_it(monkeypatch):
     monkeypatch.syspath_prepend(EXAMPLES)
-    environment = dict(os.environ)
+    environment, on_sigterm = dict(os.environ), signal.getsignal(signal.SIGTERM)
     run = runpy.run_path(str(EXAMPLES / "ray_filter.py"))
     scores = shared_scorer("fast").estimate(run["SOURCES"], run["HYPS"]).segments
     assert run["kept"] == [line for line, score in enumerate(scores) if score >= 30]
     assert run["summary"].scored == 11
     assert not ray.is_initialized()
     assert os.environ == environment
+    assert signal.getsignal(signal.SIGTERM) is on_sigterm
 
 
 class TestOnOneCluster:

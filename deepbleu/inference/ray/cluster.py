@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from unittest.mock import patch
@@ -27,11 +28,15 @@ def connected(address: str | None, cpus: int | None = None) -> Iterator[None]:
         if ray.is_initialized():
             yield
             return
+        on_sigterm = signal.getsignal(signal.SIGTERM)
         try:
             _connect(address or os.environ.get("RAY_ADDRESS"), cpus)
             yield
         finally:
             ray.shutdown()
+            # Ray leaves its own handler behind, in place of one that may save the caller's work.
+            if signal.getsignal(signal.SIGTERM) is not on_sigterm:
+                signal.signal(signal.SIGTERM, on_sigterm)
 
 
 def _connect(address: str | None, cpus: int | None) -> None:
