@@ -13,7 +13,7 @@ import numpy as np
 from agreement import print_table
 
 from deepbleu import DeepBLEU
-from deepbleu.inference.marks import THRESHOLD
+from deepbleu.inference.marks import WRONG_THRESHOLD
 from deepbleu.judgments import read_judgments
 from deepbleu.training.data import grouped, is_dev
 
@@ -38,7 +38,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("judgments", type=Path, help="a file with error spans")
     parser.add_argument("--models", nargs="+", default=["default", "fast"])
-    parser.add_argument("--thresholds", nargs="+", type=float, default=[THRESHOLD])
+    parser.add_argument("--thresholds", nargs="+", type=float, default=[WRONG_THRESHOLD])
     parser.add_argument("--every", type=int, default=10, help="use one in EVERY source segments")
     args = parser.parse_args()
     rows = [row for row in read_judgments(args.judgments) if row.spans is not None and not row.human]

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from deepbleu import __version__
 from deepbleu.inference.devices import checked_device
 from deepbleu.inference.engine import Engine
-from deepbleu.inference.marks import THRESHOLD, weighted_words
+from deepbleu.inference.marks import MISSING_THRESHOLD, WRONG_THRESHOLD, weighted_words
 from deepbleu.inference.precision import set_precision
 from deepbleu.inference.segments import ScorePairs, pair_scores, preferences, segment_scores
 from deepbleu.inputs import References, Texts, checked_pairs, checked_text, checked_texts, reference_count
@@ -109,21 +109,26 @@ class DeepBLEU:
             scores = pair_scores(self._score_pairs, [(ref, hyp) for hyp in hypotheses for ref in references])
         return scores.reshape(len(hypotheses), len(references))
 
-    def explain(self, ref: str, hyp: str, *, threshold: float = THRESHOLD) -> Explanation:
+    def explain(self, ref: str, hyp: str, *, threshold: float | None = None) -> Explanation:
         """The score of one pair, and the words that cost it points.
 
         Args:
             threshold: The least weight that a word needs to be marked; 0 returns every word.
+                By default it is 0.3 for wrong words and 0.15 for missing ones.
         """
         checked_text(ref, "ref")
         checked_text(hyp, "hyp")
-        if not 0 <= threshold <= 1:
+        if threshold is not None and not 0 <= threshold <= 1:
             raise ValueError(f"threshold must lie in 0..1, not {threshold}")
         if self._engine is None:
             raise ValueError(f"the model {self.name} does not compare word by word; default and fast do")
         with self._scoring():
             sides = weighted_words(self._engine, ref, hyp)
-        wrong, missing = ([mark for mark in marks if mark.weight >= threshold] for marks in sides)
+        floors = (WRONG_THRESHOLD, MISSING_THRESHOLD) if threshold is None else (threshold, threshold)
+        wrong, missing = (
+            [mark for mark in marks if mark.weight >= floor]
+            for marks, floor in zip(sides, floors, strict=True)
+        )
         return Explanation(float(self.score(ref, hyp)), wrong, missing)
 
     def signature(self, nrefs: int | str = 1) -> str:

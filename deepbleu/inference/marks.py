@@ -10,7 +10,10 @@ from deepbleu.inference.windows import windows
 from deepbleu.result import Mark
 
 # Judges rarely mark the same words, so even a word that is likely wrong seldom weighs a half.
-THRESHOLD = 0.2
+# This is where F1 peaks on WMT21's spans.
+WRONG_THRESHOLD = 0.3
+# Only seeded omissions label the reference's words, and they weigh less: this marks about one in ten.
+MISSING_THRESHOLD = 0.15
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTERS = rf"(?:(?![{_UNSPACED}])(?=\w)\X)+"

@@ -42,8 +42,9 @@ def run(args: argparse.Namespace) -> None:
     with progress_bar(len(hyps), "Scoring", unit=" lines") as bar:
         result = scorer.score(refs, hyps, progress=bar.update)
     worst = result.segments.argsort(kind="stable")[: args.worst].tolist()
-    settings = {} if args.threshold is None else {"threshold": args.threshold}
-    explained = ((i + 1, refs[i], hyps[i], scorer.explain(refs[i], hyps[i], **settings)) for i in worst)
+    explained = (
+        (i + 1, refs[i], hyps[i], scorer.explain(refs[i], hyps[i], threshold=args.threshold)) for i in worst
+    )
 
     if args.format == "json":
         segments = [_record(*segment) for segment in explained]
