@@ -1,4 +1,4 @@
-"""What the encoder's precision costs in agreement, and what the source would add to the reference.
+"""What the anchor, the source and the encoder's precision do to agreement.
 
     python benchmarks/settings.py DATA/wmt22-mqm.jsonl.xz
 
@@ -6,6 +6,8 @@ These decide defaults, so they are measured on the dev rows and never on a test 
 """
 
 import argparse
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,9 +15,39 @@ from agreement import cached, mean_of, pair, print_table, tau
 
 from deepbleu import DeepBLEU
 from deepbleu.judgments import read_judgments
-from deepbleu.training.data import DEV_ONE_IN, is_dev
+from deepbleu.training.data import DEV_ONE_IN, grouped, is_dev
 
-SOURCE_SHARES = (0, 0.15, 0.3, 0.5, 1)
+SOURCE_SHARES = (0.15, 0.5)
+SENTENCES_A_PARAGRAPH = 4
+
+
+def paragraphs(rows):
+    """Each system's sentences joined in fours, with the sum of their penalties."""
+    for alike in grouped(rows, lambda row: row.lp):
+        segments = [{row.system: row for row in group} for group in grouped(alike, lambda row: row.group)]
+        for run in zip(*[iter(segments)] * SENTENCES_A_PARAGRAPH, strict=False):
+            for system in sorted(set.intersection(*map(set, run))):
+                parts = [segment[system] for segment in run]
+                texts = {
+                    side: " ".join(getattr(row, side) for row in parts) for side in ("src", "ref", "hyp")
+                }
+                yield replace(parts[0], score=sum(row.score for row in parts), **texts)
+
+
+def agreement(rows, scores):
+    return [f"{mean_of(measure, rows, scores):.4f}" for measure in (pair, tau)]
+
+
+def variants(name, rows, cache):
+    """The model's scores under each setting."""
+    scorer, unanchored = DeepBLEU(name), DeepBLEU(name)
+    unanchored._engine.model.head.anchor = None
+    by_ref = cached(cache, scorer.signature(), scorer.score, rows)
+    by_source = cached(cache, scorer.signature(0), scorer.estimate, rows, "src")
+    yield name, by_ref
+    yield f"{name}, no anchor", cached(cache, f"{scorer.signature()}|no anchor", unanchored.score, rows)
+    for share in SOURCE_SHARES:
+        yield f"{name}, {share:.0%} by the source", (1 - share) * by_ref + share * by_source
 
 
 def main():
@@ -26,18 +58,14 @@ def main():
     parser.add_argument("--cache", type=Path, default=Path("build/scores"))
     args = parser.parse_args()
     rows = [row for row in read_judgments(args.judgments) if is_dev(row, DEV_ONE_IN) and not row.human]
-
-    def agreement(scores):
-        return [f"{mean_of(measure, rows, scores):.4f}" for measure in (pair, tau)]
+    joined = list(paragraphs(rows))
 
     lines = []
     for name in args.models:
-        scorer = DeepBLEU(name)
-        by_ref = cached(args.cache, scorer.signature(), scorer.score, rows)
-        by_source = cached(args.cache, scorer.signature(0), scorer.estimate, rows, "src")
-        for share in SOURCE_SHARES:
-            lines.append([f"{name}, {share:.0%}", *agreement((1 - share) * by_ref + share * by_source)])
-    print_table(["share of the reference-free score", "pair", "tau"], lines)
+        scores_of = partial(variants, name, cache=args.cache)
+        for (label, short), (_, long) in zip(scores_of(rows), scores_of(joined), strict=True):
+            lines.append([label, *agreement(rows, short), *agreement(joined, long)])
+    print_table(["WMT22 MQM dev rows", "pair", "tau", "pair, paragraphs", "tau, paragraphs"], lines)
 
     scorers = [DeepBLEU(args.models[0], precision=precision) for precision in args.precisions]
     results = [cached(args.cache, scorer.signature(), scorer.score, rows) for scorer in scorers]
@@ -45,7 +73,7 @@ def main():
     for precision, scores in zip(args.precisions, results, strict=True):
         moved = scores - results[0]
         shifts = abs(moved.mean()), np.abs(moved).mean(), np.abs(moved).max()
-        lines.append([precision, *agreement(scores), *(f"{shift:.2f}" for shift in shifts)])
+        lines.append([precision, *agreement(rows, scores), *(f"{shift:.2f}" for shift in shifts)])
     print_table(["", "pair", "tau", "the corpus moves by", "a segment, on average", "at most"], lines)
 
 

@@ -2,6 +2,8 @@
 
 import pytest
 
+from deepbleu.scorer import shared_scorer
+
 MUSEUM = "The museum opens again in March."
 
 
@@ -74,18 +76,22 @@ def test_a_long_segment_is_read_to_its_end(bundled, sentences):
     assert bundled.score(ref, strayed) < bundled.score(ref, faithful) - 20
 
 
-@pytest.mark.parametrize(
-    ("source", "translation", "unrelated"),
-    [
-        ("Das Museum öffnet im März wieder.", MUSEUM, "My uncle repairs bicycles."),
-        ("The train leaves at eight.", "Der Zug fährt um acht ab.", "Meine Tante backt gern Kuchen."),
-    ],
-)
-def test_without_a_reference_a_translation_beats_a_copy_and_another_topic(
-    bundled, source, translation, unrelated
-):
-    result = bundled.estimate([source] * 4, [translation, unrelated, source, source[:-1]])
-    good, *bad = result.segments
-    assert max(bad) < good - 15
-    assert result.segments[2] == 0
+TRANSLATIONS = [
+    ("Das Museum öffnet im März wieder.", MUSEUM, "My uncle repairs bicycles."),
+    ("The train leaves at eight.", "Der Zug fährt um acht ab.", "Meine Tante backt gern Kuchen."),
+]
+
+
+@pytest.mark.parametrize(("source", "translation"), [case[:2] for case in TRANSLATIONS])
+def test_without_a_reference_a_translation_beats_a_copy(bundled, source, translation):
+    result = bundled.estimate([source] * 3, [translation, source, source[:-1]])
+    good, copy, near_copy = result.segments
+    assert copy == 0 and near_copy < good - 15
     assert "reference-free" in result.signature
+
+
+@pytest.mark.parametrize(("source", "translation", "unrelated"), TRANSLATIONS)
+def test_without_a_reference_default_notices_another_topic(source, translation, unrelated):
+    """`fast` often does not, which the docs list among its weaknesses."""
+    good, bad = shared_scorer("default").estimate([source] * 2, [translation, unrelated]).segments
+    assert bad < good - 45

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
+from deepbleu.models.anchor import Anchor
 from deepbleu.models.base import Model
 from deepbleu.models.encoder import Encoder
 from deepbleu.models.features import pair_features
@@ -28,7 +29,8 @@ class Encoded(NamedTuple):
 
 class AlignedModel(Model):
     """Config: `encoder` (the arguments of `Encoder`, or None for the table alone), `key_width`,
-    `value_width`, `head_width`, `dropout`, and `estimates` (whether a second head judges by the source).
+    `value_width`, `head_width`, `dropout`, `estimates` (whether a second head judges by the source), and
+    optionally `anchor` (the arguments of `Anchor`).
     """
 
     kind = "aligned"
@@ -42,7 +44,7 @@ class AlignedModel(Model):
         self.to_keys = nn.Linear(width, config["key_width"])
         self.to_values = nn.Linear(2 * width if self.encoder else width, config["value_width"])
         head_sizes = config["value_width"], config["head_width"], config["dropout"]
-        self.head = Head(*head_sizes)
+        self.head = Head(*head_sizes, Anchor(**config["anchor"]) if "anchor" in config else None)
         self.source_head = Head(*head_sizes) if config["estimates"] else None
 
     def stored_as_int8(self, tensor_name: str) -> bool:

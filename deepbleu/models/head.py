@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from deepbleu.models.anchor import Anchor
 from deepbleu.models.features import FEATURE_COUNT
 
 _CLUE_COUNT = 8
@@ -55,8 +56,9 @@ class Comparison(nn.Module):
 
 
 class Head(nn.Module):
-    def __init__(self, value_width: int, width: int, dropout: float) -> None:
+    def __init__(self, value_width: int, width: int, dropout: float, anchor: Anchor | None = None) -> None:
         super().__init__()
+        self.anchor = anchor
         # How much an alignment heeds similarity, the neighbours' similarity, and distance.
         self.log_alignment_weights = nn.Parameter(torch.tensor([15.0, 2.0, 3.0]).log())
         self.hypothesis = Comparison(value_width, width)
@@ -83,8 +85,10 @@ class Head(nn.Module):
         ref_pooled, missing = self.reference(ref, to_hyp @ hyp.values, ref_clues)
 
         pooled = self.dropout(torch.cat([hyp_pooled, ref_pooled], dim=-1))
-        quality = self.output(self.from_tokens(pooled) + self.from_features(features))
-        return Verdict(quality.squeeze(-1), wrong, missing)
+        quality = self.output(self.from_tokens(pooled) + self.from_features(features)).squeeze(-1)
+        if self.anchor is not None and not self.training:
+            quality = quality + self.anchor(similarity, hyp.mask, ref.mask, features)
+        return Verdict(quality, wrong, missing)
 
 
 def _progress(side: Side) -> Tensor:

@@ -61,6 +61,11 @@ def from_pretrained(network: Network) -> AlignedModel:
         "head_width": network.head_width,
         "dropout": network.dropout,
         "estimates": network.estimates,
+        "anchor": {
+            "similarity": network.anchor_similarity,
+            "characters": network.anchor_characters,
+            "digits": network.anchor_digits,
+        },
     }
     model = AlignedModel(config, {TOKENIZER_FILE: vocabulary, TABLE_FILE: table})
     if model.encoder is not None:

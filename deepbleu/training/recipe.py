@@ -24,6 +24,9 @@ class Network:
     head_width: int = 96
     dropout: float = 0.1
     estimates: bool = False
+    anchor_similarity: float = 0.0
+    anchor_characters: float = 0.0
+    anchor_digits: float = 0.0
 
 
 @dataclass(frozen=True)
