@@ -1,6 +1,7 @@
 """Human judgments of translations, read from a file."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
@@ -14,6 +15,7 @@ from deepbleu.textfiles import FilePath, display_name
 __all__ = ["Judgment", "read_judgments"]
 
 _Row: TypeAlias = dict[str, Any]
+_SUMMARY = re.compile(r"\s*((grand |sub)?totals?|sum|average|avg|mean|median|overall)\W*", re.IGNORECASE)
 
 
 @dataclass(slots=True)
@@ -73,6 +75,12 @@ def read_judgments(path: FilePath, *, reference_free: bool = False) -> list[Judg
         raise ValueError(f"{name} has a header but no judgments")
     if not any(judgment.hyp for judgment in judgments):
         raise ValueError(f"{name}: every translation is empty")
+    last = judgments[-1]
+    if not last.hyp and _SUMMARY.fullmatch(heading := last.ref or last.src):
+        raise ValueError(
+            f"{name}, line {last.line}: {heading!r} with no translation looks like a row of totals:"
+            " delete it or, if it is a judgment, move it up"
+        )
     return judgments
 
 

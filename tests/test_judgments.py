@@ -254,3 +254,13 @@ def test_a_fault_is_named_with_its_file_and_line(read, content, message):
     with pytest.raises(ValueError, match=r"ratings\.(csv|jsonl)") as error:
         read(content)
     assert message in str(error.value)
+
+
+@pytest.mark.parametrize("heading", ["Total", "AVERAGE:", "grand total"])
+def test_a_last_row_of_totals_is_no_judgment(heading, tmp_path):
+    path = tmp_path / "ratings.csv"
+    path.write_text(f"{CSV}{heading},,88.5\n", encoding="utf-8")
+    with pytest.raises(ValueError, match="line 5.*row of totals"):
+        read_judgments(path)
+    path.write_text(f"{CSV}{heading},Gesamt,88.5\n", encoding="utf-8")
+    assert read_judgments(path)[-1].score == 88.5
