@@ -69,7 +69,8 @@ def comet_shape():
 
     tokenizer = AutoTokenizer.from_pretrained("FacebookAI/xlm-roberta-base")
     sizes = {"hidden_size": 1024, "num_hidden_layers": 24, "num_attention_heads": 16}
-    config = XLMRobertaConfig(len(tokenizer), intermediate_size=4096, max_position_embeddings=514, **sizes)
+    sizes |= {"intermediate_size": 4096, "max_position_embeddings": 514}
+    config = XLMRobertaConfig(vocab_size=len(tokenizer), **sizes)
     network = XLMRobertaModel(config, add_pooling_layer=False).eval()
 
     @torch.inference_mode()
