@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor
 
-# About 200,000 tokens of the default model: a few test sets.
-CACHE_BYTES = 200 * 2**20
+# About 4,000 sentences under the default model: a large test set.
+CACHE_BYTES = 100 * 2**20
 # Python's and torch's bookkeeping for one entry, generously.
 _OVERHEAD_BYTES = 1024
 

@@ -18,7 +18,7 @@ from deepbleu.scale import score_of
 _CORE_TOKENS = {"encode": 384, "judge": 3072}
 _GPU_TOKENS = 65_536
 # The encodings of this much text are held at once. Those of the table alone take far less memory.
-_CHUNK_BYTES, _LARGE_CHUNK_BYTES = 150_000, 1_000_000
+_CHUNK_BYTES, _LARGE_CHUNK_BYTES = 100_000, 1_000_000
 
 Result = TypeVar("Result")
 
