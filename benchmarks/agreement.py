@@ -16,7 +16,7 @@ from statistics import fmean
 import numpy as np
 
 from deepbleu import DeepBLEU, bleu, chrf
-from deepbleu.analysis.agreement import kendall, pair_accuracy, pearson
+from deepbleu.analysis.agreement import kendall, pair_accuracy, pearson, wmt12_tau
 from deepbleu.judgments import read_judgments
 from deepbleu.training.data import grouped
 from deepbleu.training.papers.datasets import wmt12_rows, wmt14_rows
@@ -51,6 +51,11 @@ def mean_of(measure, rows, scores, by="lp"):
 
 def pair(rows, scores):
     return pair_accuracy([row.score for row in rows], scores, [row.group for row in rows])
+
+
+def strict_accuracy(rows, scores):
+    """As `pair`, but a tie of the metric is wrong: it has missed the planted error."""
+    return (1 + wmt12_tau([row.score for row in rows], scores, [row.group for row in rows])) / 2
 
 
 def tau(rows, scores):
@@ -96,7 +101,7 @@ def other_sets_table(data, metrics):
         "WMT17 DA, Pearson": (read("wmt17-da-seg"), partial(mean_of, correlation)),
         "WMT12 into English, WMT12's tau": (wmt12_rows(data), lambda *both: mean_tau(*both) / 100),
         "WMT-14, Pearson": (wmt14_rows(data), partial(mean_of, correlation)),
-        "DEMETR, accuracy": (read("challenge-demetr"), partial(mean_of, pair, by="phenomenon")),
+        "DEMETR, accuracy": (read("challenge-demetr"), partial(mean_of, strict_accuracy, by="phenomenon")),
         "AfriMTE, Pearson": (read("afrimte-da"), partial(mean_of, correlation)),
     }
     lines = [
