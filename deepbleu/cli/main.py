@@ -1,6 +1,8 @@
 """The entry points `deepbleu` and `deepbleu-score`."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import pkgutil
@@ -25,6 +27,7 @@ _EXTRAS = {
 
 # What a shell reports for a process that SIGINT or SIGPIPE has ended.
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 class _Parser(argparse.ArgumentParser):
@@ -38,7 +41,7 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run `deepbleu COMMAND ...` and return its exit status."""
-    arguments = list(sys.argv[1:] if argv is None else argv)
+    arguments = _arguments(argv)
     names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
     if arguments and arguments[0] in names:
         name = arguments[0]
@@ -48,8 +51,19 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def score_main(argv: Sequence[str] | None = None) -> int:
     """Run `deepbleu-score ...` and return its exit status."""
-    arguments = list(sys.argv[1:] if argv is None else argv)
+    arguments = _arguments(argv)
     return _reporting("deepbleu-score", lambda prog: _run(prog, "score", arguments))
+
+
+def _arguments(argv: Sequence[str] | None) -> list[str]:
+    """With no `argv` the process is ours, and so is its garbage collector."""
+    if argv is not None:
+        return list(argv)
+    # Importing torch makes over 100,000 objects that live to the end. Searching them for garbage,
+    # again and again and once more on exit, takes longer than loading the model.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
+    return sys.argv[1:]
 
 
 def _command(name: str) -> ModuleType:
