@@ -15,7 +15,7 @@ from agreement import pair, print_table, tau
 from deepbleu import DeepBLEU, chrf
 from deepbleu.judgments import read_judgments
 from deepbleu.training.build import build
-from deepbleu.training.data import DEV_ONE_IN, is_dev
+from deepbleu.training.data import dev_rows
 from deepbleu.training.recipe import load_recipe
 
 
@@ -32,7 +32,7 @@ def main():
     build(replace(recipe, schedule=schedule), args.data, args.output, overwrite=True)
 
     rows = read_judgments(args.data / "wmt22-mqm.jsonl.xz")
-    rows = [row for row in rows if row.lp == args.pair and is_dev(row, DEV_ONE_IN) and not row.human]
+    rows = [row for row in dev_rows(rows) if row.lp == args.pair]
     texts = [row.ref for row in rows], [row.hyp for row in rows]
     scores = {
         args.recipe: DeepBLEU(args.recipe).score(*texts).segments,

@@ -1,4 +1,4 @@
-"""What the anchor, the source and the encoder's precision do to agreement.
+"""What the anchor, cutting into sentences, the source and the encoder's precision do to agreement.
 
     python benchmarks/settings.py DATA/wmt22-mqm.jsonl.xz
 
@@ -7,7 +7,6 @@ These decide defaults, so they are measured on the dev rows and never on a test 
 
 import argparse
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +14,7 @@ from agreement import cached, mean_of, pair, print_table, tau
 
 from deepbleu import DeepBLEU
 from deepbleu.judgments import read_judgments
-from deepbleu.training.data import DEV_ONE_IN, grouped, is_dev
+from deepbleu.training.data import dev_rows, grouped
 
 SOURCE_SHARES = (0.15, 0.5)
 SENTENCES_A_PARAGRAPH = 4
@@ -38,16 +37,25 @@ def agreement(rows, scores):
     return [f"{mean_of(measure, rows, scores):.4f}" for measure in (pair, tau)]
 
 
-def variants(name, rows, cache):
-    """The model's scores under each setting."""
-    scorer, unanchored = DeepBLEU(name), DeepBLEU(name)
+def variants(name):
+    """The model as shipped, with no anchor, and judging paragraphs whole."""
+    shipped, unanchored, whole = (DeepBLEU(name) for _ in range(3))
     unanchored._engine.model.head.anchor = None
-    by_ref = cached(cache, scorer.signature(), scorer.score, rows)
-    by_source = cached(cache, scorer.signature(0), scorer.estimate, rows, "src")
-    yield name, by_ref
-    yield f"{name}, no anchor", cached(cache, f"{scorer.signature()}|no anchor", unanchored.score, rows)
+    whole._engine.model.config["by_sentence"] = False
+    return {name: shipped, f"{name}, no anchor": unanchored, f"{name}, not by sentence": whole}
+
+
+def scores_of(scorers, rows, cache):
+    """The scores of each variant, and of the first one mixed with its estimate from the source."""
+    scores = {
+        label: cached(cache, f"{scorer.signature()}|{label}", scorer.score, rows)
+        for label, scorer in scorers.items()
+    }
+    name, shipped = next(iter(scorers.items()))
+    by_source = cached(cache, shipped.signature(0), shipped.estimate, rows, "src")
     for share in SOURCE_SHARES:
-        yield f"{name}, {share:.0%} by the source", (1 - share) * by_ref + share * by_source
+        scores[f"{name}, {share:.0%} by the source"] = (1 - share) * scores[name] + share * by_source
+    return scores
 
 
 def main():
@@ -57,14 +65,14 @@ def main():
     parser.add_argument("--precisions", nargs="+", default=["float32", "int8"], help="of the first model")
     parser.add_argument("--cache", type=Path, default=Path("build/scores"))
     args = parser.parse_args()
-    rows = [row for row in read_judgments(args.judgments) if is_dev(row, DEV_ONE_IN) and not row.human]
+    rows = dev_rows(read_judgments(args.judgments))
     joined = list(paragraphs(rows))
 
     lines = []
     for name in args.models:
-        scores_of = partial(variants, name, cache=args.cache)
-        for (label, short), (_, long) in zip(scores_of(rows), scores_of(joined), strict=True):
-            lines.append([label, *agreement(rows, short), *agreement(joined, long)])
+        scorers = variants(name)
+        short, long = scores_of(scorers, rows, args.cache), scores_of(scorers, joined, args.cache)
+        lines += [[label, *agreement(rows, short[label]), *agreement(joined, long[label])] for label in short]
     print_table(["WMT22 MQM dev rows", "pair", "tau", "pair, paragraphs", "tau, paragraphs"], lines)
 
     scorers = [DeepBLEU(args.models[0], precision=precision) for precision in args.precisions]

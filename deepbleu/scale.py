@@ -15,11 +15,16 @@ def score_of(qualities: NDArray[np.float64]) -> NDArray[np.float64]:
     return TOP * _sigmoid(qualities)
 
 
+def quality_of(scores: NDArray[np.float64], margin: float = MARGIN / 2) -> NDArray[np.float64]:
+    """Scores as logits. Those within `margin` of an end count as that far from it."""
+    inside = np.clip(scores, BOTTOM + margin, TOP - margin)
+    qualities: NDArray[np.float64] = np.log(inside / (TOP - inside))
+    return qualities
+
+
 def preference(firsts: NDArray[np.float64], seconds: NDArray[np.float64]) -> NDArray[np.float64]:
     """The probability that a translation with the first score is better than one with the second."""
-    scores = np.clip([firsts, seconds], BOTTOM + MARGIN / 2, TOP - MARGIN / 2)
-    first_logits, second_logits = np.log(scores / (TOP - scores))
-    return _sigmoid(PREFERENCE_SLOPE * (first_logits - second_logits))
+    return _sigmoid(PREFERENCE_SLOPE * (quality_of(firsts) - quality_of(seconds)))
 
 
 def _sigmoid(logits: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -123,12 +123,11 @@ class DeepBLEU:
         if self._engine is None:
             raise ValueError(f"the model {self.name} does not compare word by word; default and fast do")
         with self._scoring():
-            sides = weighted_words(self._engine, ref, hyp)
-        floors = (WRONG_THRESHOLD, MISSING_THRESHOLD) if threshold is None else (threshold, threshold)
-        wrong, missing = (
-            [mark for mark in marks if mark.weight >= floor]
-            for marks, floor in zip(sides, floors, strict=True)
-        )
+            hyp_words, ref_words = weighted_words(self._engine, ref, hyp)
+        least_wrong = WRONG_THRESHOLD if threshold is None else threshold
+        least_missing = MISSING_THRESHOLD if threshold is None else threshold
+        wrong = [mark for mark in hyp_words if mark.weight >= least_wrong]
+        missing = [mark for mark in ref_words if mark.weight >= least_missing]
         return Explanation(float(self.score(ref, hyp)), wrong, missing)
 
     def signature(self, nrefs: int | str = 1) -> str:

@@ -13,12 +13,10 @@ from deepbleu.training.recipe import load_recipe
 
 
 def test_each_term_by_hand():
-    # Two hypothesis tokens, and one reference token before padding.
-    similarities, masks = torch.tensor([[[0.9, 0], [0.5, 0]]]), (torch.ones(1, 2), torch.tensor([[1.0, 0]]))
     features = torch.from_numpy(pair_features(["a12", "a7"], [np.array([1])] * 2))
 
     def term(*weights):
-        return Anchor(*weights)(similarities, *masks, features).item()
+        return Anchor(*weights)(torch.tensor([0.7]), torch.tensor([0.9]), features).item()
 
     assert term(1, 0, 0) == pytest.approx((0.7 + 0.9) / 2 - 0.85, abs=1e-6)
     assert term(0, 1, 0) == pytest.approx((1 / 3 + 1 / 2) / 8 - 0.62, abs=1e-6)

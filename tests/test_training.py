@@ -14,10 +14,11 @@ from deepbleu import DeepBLEU
 from deepbleu.cli.main import main
 from deepbleu.judgments import Judgment
 from deepbleu.models.locate import BUNDLED_FOLDER
-from deepbleu.training.data import Group, with_targets
+from deepbleu.training.data import Group, dev_rows, training_rows, with_targets
 from deepbleu.training.pretrained import from_pretrained
 from deepbleu.training.recipe import Data, Network, load_recipe
 from deepbleu.training.synthetic import RULES, Material
+from deepbleu.training.teachers import with_opinions
 
 ONE_THREAD = {"OMP_NUM_THREADS": "1"}
 REF = "The driver cleaned a small boat on Monday."
@@ -144,6 +145,23 @@ def test_adapting_refuses_judgments_that_teach_nothing(rows, cause, tmp_path, ca
     assert main(["train", "--from", "fast", str(tmp_path / "few.csv"), "-o", str(tmp_path / "m")]) == 1
     assert cause in capsys.readouterr().err
     assert not (tmp_path / "m").exists()
+
+
+def test_a_model_can_be_a_teacher():
+    data = Data("", teachers=["deepbleu:fast"], teacher_weight=1.0)
+    hyps = [REF, LOATHED, "My uncle repairs bicycles."]
+    rated_backwards = [Judgment(REF, hyp, rating) for rating, hyp in enumerate(hyps)]
+    targets = [
+        target for _, target in with_targets(with_opinions(rated_backwards, data.teachers, "cpu"), data)
+    ]
+    assert targets[0] > targets[1] > targets[2]
+
+
+def test_thinning_keeps_whole_sources_and_never_a_dev_row():
+    rows = [Judgment("a", hyp, 0, src=f"source {n}") for n in range(600) for hyp in "bc"]
+    kept = training_rows(rows, Data("", sources_one_in=3, dev_one_in=7), left_out=[])
+    assert len(kept) == 2 * len({row.src for row in kept}) == pytest.approx(1200 / 3 * 6 / 7, rel=0.1)
+    assert not dev_rows(kept)
 
 
 @given(st.floats(0.01, 1000), st.floats(-1000, 1000))

@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 
 from deepbleu.inference.batching import batches
 from deepbleu.inference.cache import Encoding, EncodingCache
+from deepbleu.inference.sentences import joined_scores, sentence_pairs
+from deepbleu.inference.windows import Window
 from deepbleu.models.aligned import AlignedModel, Encoded
 from deepbleu.models.head import Verdict
-from deepbleu.scale import score_of
+from deepbleu.scale import TOP, score_of
 
 # Tokens in a batch. A core is twice as fast when a batch stays in its cache, and the encoder's states
 # are the widest. A GPU needs far more to be busy.
@@ -37,15 +39,29 @@ class Engine:
         self, refs: Sequence[str], hyps: Sequence[str], *, by_source: bool = False
     ) -> NDArray[np.float64]:
         """A score for each pair of windows. With `by_source`, `refs` are the sources."""
-        scores = np.empty(len(refs))
+        parts = [self.parts(ref, hyp) for ref, hyp in zip(refs, hyps, strict=True)]
+        pairs = [(part.ref.strip(), part.hyp.strip()) for members in parts for part in members]
+        # A sentence of the source may be a name or an address, which a translation rightly copies.
+        asked = [index for index, (ref, hyp) in enumerate(pairs) if by_source or ref != hyp]
+        scores = np.full(len(pairs), TOP)
+        scores[asked] = self._score_parts([pairs[index] for index in asked], by_source)
+        return joined_scores(scores, [len(members) for members in parts])
+
+    def parts(self, ref: str, hyp: str) -> list[Window]:
+        """What the network judges at once: the pair's sentences, or for some checkpoints all of it."""
+        return sentence_pairs(ref, hyp) if self.model.config.get("by_sentence") else [Window(ref, hyp)]
+
+    def verdict(self, ref: str, hyp: str) -> Verdict:
+        """All that the network says about one part."""
+        return self.model.judge(self._encode([ref, hyp], remembered=[ref]), [0], [1])
+
+    def _score_parts(self, pairs: list[tuple[str, str]], by_source: bool) -> NDArray[np.float64]:
+        refs, hyps = [ref for ref, _ in pairs], [hyp for _, hyp in pairs]
+        scores = np.empty(len(pairs))
         for chunk in _chunks(refs, hyps, self.chunk_bytes):
             chunk_refs, chunk_hyps = [refs[i] for i in chunk], [hyps[i] for i in chunk]
             scores[chunk] = self._score_chunk(chunk_refs, chunk_hyps, by_source)
         return scores
-
-    def verdict(self, ref: str, hyp: str) -> Verdict:
-        """All that the network says about one pair."""
-        return self.model.judge(self._encode([ref, hyp], remembered=[ref]), [0], [1])
 
     def _score_chunk(self, refs: list[str], hyps: list[str], by_source: bool) -> NDArray[np.float64]:
         places = {text: place for place, text in enumerate(dict.fromkeys(refs + hyps))}

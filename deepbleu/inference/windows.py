@@ -34,7 +34,7 @@ def windows(ref: str, hyp: str) -> list[Window]:
     """Windows that join up to the two texts. One side of a window is empty where text was left out."""
     if fits_one_window(ref, hyp):
         return [Window(ref, hyp)]
-    ref_path, hyp_path = np.array([(0, 0), *_anchors(ref, hyp), (len(ref), len(hyp))]).T
+    ref_path, hyp_path = np.array([(0, 0), *anchors(ref, hyp), (len(ref), len(hyp))]).T
     ref_offsets, hyp_offsets = _byte_offsets(ref), _byte_offsets(hyp)
     ref_bytes, hyp_bytes = ref_offsets[ref_path], hyp_offsets[hyp_path]
     # Along the path of anchors, the side that moves further counts, so neither overfills a window.
@@ -68,7 +68,7 @@ def _boundary_near(text: str, aim: int, reach: int) -> int:
     return aim
 
 
-def _anchors(ref: str, hyp: str) -> list[tuple[int, int]]:
+def anchors(ref: str, hyp: str) -> list[tuple[int, int]]:
     """Where the texts surely correspond: the longest rising chain of strings that each has just once."""
     in_ref, in_hyp = _unique_strings(ref), _unique_strings(hyp)
     shared = [(start, in_hyp[string]) for string, start in in_ref.items() if string in in_hyp]

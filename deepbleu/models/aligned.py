@@ -30,7 +30,7 @@ class Encoded(NamedTuple):
 class AlignedModel(Model):
     """Config: `encoder` (the arguments of `Encoder`, or None for the table alone), `key_width`,
     `value_width`, `head_width`, `dropout`, `estimates` (whether a second head judges by the source), and
-    optionally `anchor` (the arguments of `Anchor`).
+    optionally `anchor` (the arguments of `Anchor`) and `by_sentence` (whether paragraphs are cut up).
     """
 
     kind = "aligned"

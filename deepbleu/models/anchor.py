@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from torch import Tensor
 
-from deepbleu.models.features import CHARACTER_COLUMNS, UNMATCHED_DIGIT_COLUMNS
+from deepbleu.models.features import CHARACTER_COLUMNS, LEAST_OVERLAP, OVERLAP_SPREAD, UNMATCHED_DIGIT_COLUMNS
 
 # An ordinary translation's. They are subtracted, so that its score stays where training put it.
 _USUAL_SIMILARITY, _USUAL_CHARACTER_OVERLAP = 0.85, 0.62
@@ -20,12 +20,9 @@ class Anchor(NamedTuple):
     characters: float
     digits: float
 
-    def __call__(self, similarities: Tensor, hyp_mask: Tensor, ref_mask: Tensor, features: Tensor) -> Tensor:
-        """What to add to each pair's logit. `similarities` is [pairs, hypothesis, reference]."""
-        # Padding's similarity is 0, so the clamp keeps it from changing any maximum.
-        precision = similarities.amax(2).relu().sum(1) / hyp_mask.sum(1)
-        recall = similarities.amax(1).relu().sum(1) / ref_mask.sum(1)
-        character_overlap = (features[:, CHARACTER_COLUMNS].mean(1) + 2) / 4
+    def __call__(self, precision: Tensor, recall: Tensor, features: Tensor) -> Tensor:
+        """What to add to each pair's logit, given the mean best similarity of each side's tokens."""
+        character_overlap = (features[:, CHARACTER_COLUMNS].mean(1) - LEAST_OVERLAP) / OVERLAP_SPREAD
         return (
             self.similarity * ((precision + recall) / 2 - _USUAL_SIMILARITY)
             + self.characters * (character_overlap - _USUAL_CHARACTER_OVERLAP)

@@ -11,6 +11,8 @@ _OVERLAP_COUNT = 2 * (len(CHARACTER_ORDERS) + len(TOKEN_ORDERS))
 FEATURE_COUNT = _OVERLAP_COUNT + 6
 CHARACTER_COLUMNS = slice(0, 2 * len(CHARACTER_ORDERS))
 UNMATCHED_DIGIT_COLUMNS = slice(_OVERLAP_COUNT, _OVERLAP_COUNT + 2)
+# Recall and precision are spread over -2..2.
+LEAST_OVERLAP, OVERLAP_SPREAD = -2, 4
 
 _HASH_BITS = 40
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
@@ -46,9 +48,9 @@ def pair_features(texts: Sequence[str], ids: Sequence[Integers]) -> NDArray[np.f
 def _overlaps(
     symbols: NDArray[np.integer], counts: Integers, orders: Sequence[int]
 ) -> list[NDArray[np.float64]]:
-    """Recall and precision for each order, spread over -2..2."""
+    """Recall and precision for each order."""
     return [
-        4 * matches / np.maximum(counts.reshape(-1, 2) - order + 1, 1) - 2
+        OVERLAP_SPREAD * matches / np.maximum(counts.reshape(-1, 2) - order + 1, 1) + LEAST_OVERLAP
         for order, matches in zip(orders, _matches(symbols, counts, orders), strict=True)
     ]
 

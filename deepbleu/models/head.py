@@ -79,15 +79,18 @@ class Head(nn.Module):
         to_hyp = _attention(affinity.mT, ref, hyp)
 
         same = _same(hyp, ref)
-        hyp_clues = _clues(hyp, to_ref, to_hyp, similarity, context, same)
-        ref_clues = _clues(ref, to_hyp, to_ref, similarity.mT, context.mT, same.mT)
+        # Padding's similarity is 0, so the clamp keeps it from changing any maximum.
+        hyp_best, ref_best = similarity.amax(2).relu(), similarity.amax(1).relu()
+        hyp_clues = _clues(hyp, hyp_best, to_ref, to_hyp, similarity, context, same)
+        ref_clues = _clues(ref, ref_best, to_hyp, to_ref, similarity.mT, context.mT, same.mT)
         hyp_pooled, wrong = self.hypothesis(hyp, to_ref @ ref.values, hyp_clues)
         ref_pooled, missing = self.reference(ref, to_hyp @ hyp.values, ref_clues)
 
         pooled = self.dropout(torch.cat([hyp_pooled, ref_pooled], dim=-1))
         quality = self.output(self.from_tokens(pooled) + self.from_features(features)).squeeze(-1)
         if self.anchor is not None and not self.training:
-            quality = quality + self.anchor(similarity, hyp.mask, ref.mask, features)
+            precision, recall = hyp_best.sum(1) / hyp.mask.sum(1), ref_best.sum(1) / ref.mask.sum(1)
+            quality = quality + self.anchor(precision, recall, features)
         return Verdict(quality, wrong, missing)
 
 
@@ -107,7 +110,13 @@ def _same(side: Side, other: Side) -> Tensor:
 
 
 def _clues(
-    side: Side, attention: Tensor, attention_back: Tensor, similarity: Tensor, context: Tensor, same: Tensor
+    side: Side,
+    best: Tensor,
+    attention: Tensor,
+    attention_back: Tensor,
+    similarity: Tensor,
+    context: Tensor,
+    same: Tensor,
 ) -> Tensor:
     """Numbers for each token that mean the same in any language."""
     occurrences_there = same.sum(-1)
@@ -115,7 +124,7 @@ def _clues(
     positions = torch.arange(attention.shape[-1], device=attention.device, dtype=attention.dtype)
     jumps = (attention * positions).sum(-1).diff() - 1
     clues = [
-        2 * similarity.amax(-1).relu(),
+        2 * best,
         2 * (attention * similarity).sum(-1),
         (attention * context).sum(-1),
         attention_back.sum(1).clamp(max=2),

@@ -9,10 +9,11 @@ import torch
 from deepbleu.judgments import read_judgments
 from deepbleu.training.batches import plan
 from deepbleu.training.card import recipe_card
-from deepbleu.training.data import is_dev, training_groups, with_targets
+from deepbleu.training.data import dev_rows, training_groups, training_rows, with_targets
 from deepbleu.training.loop import fit
 from deepbleu.training.pretrained import from_pretrained
 from deepbleu.training.recipe import Recipe
+from deepbleu.training.teachers import with_opinions
 from deepbleu.training.team import joined_team
 
 
@@ -30,14 +31,10 @@ def build(
     files, dev = [], []
     for data in recipe.data:
         rows = read_judgments(folder / data.file)
-        learned = [
-            row for row in rows if not is_dev(row, data.dev_one_in) and row.lp not in recipe.schedule.left_out
-        ]
+        learned = with_opinions(training_rows(rows, data, recipe.schedule.left_out), data.teachers, device)
         files.append((data, training_groups(with_targets(learned, data))))
         if data.dev_one_in and data.checked:
-            dev.append(
-                with_targets([row for row in rows if is_dev(row, data.dev_one_in) and not row.human], data)
-            )
+            dev.append(with_targets(dev_rows(rows, data.dev_one_in), data))
     batches = plan(files, recipe.schedule)
     if not batches:
         raise ValueError(f"recipe {recipe.name} leaves no rows to train on")

@@ -27,9 +27,7 @@ def recipe_card(recipe: Recipe, agreement: Agreement) -> str:
     layers = f"its first {network.layers} layers, fine-tuned" if network.layers else "none of its layers"
     data = "\n".join(f"| `{data.file}` | {data.passes:g} | {data.terms} |" for data in recipe.data)
     teachers = ", ".join(sorted({name for data in recipe.data for name in data.teachers}))
-    taught = f" Some targets are in part model-labelled, by the published scores of {teachers}." * bool(
-        teachers
-    )
+    taught = f" Some targets are in part model-labelled, by the scores of {teachers}." * bool(teachers)
     return f"""\
 {_front_matter(network.base)}
 

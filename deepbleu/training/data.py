@@ -2,7 +2,7 @@
 
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Container, Hashable, Iterable
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -50,6 +50,22 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list
 def is_dev(row: Judgment, one_in: int) -> bool:
     """Whether a row is held out. All translations of one source are, in every file, or none is."""
     return one_in > 0 and zlib.crc32((row.src or row.ref).encode()) % one_in == 0
+
+
+def dev_rows(rows: Iterable[Judgment], one_in: int = DEV_ONE_IN) -> list[Judgment]:
+    """The held-out rows that agreement is measured on: those of machines."""
+    return [row for row in rows if is_dev(row, one_in) and not row.human]
+
+
+def training_rows(rows: Iterable[Judgment], data: Data, left_out: Container[str]) -> list[Judgment]:
+    # Another hash than the dev rows', so that the two choices are independent.
+    return [
+        row
+        for row in rows
+        if zlib.adler32((row.src or row.ref).encode()) % (data.sources_one_in or 1) == 0
+        and not is_dev(row, data.dev_one_in)
+        and row.lp not in left_out
+    ]
 
 
 def with_targets(rows: list[Judgment], data: Data) -> list[tuple[Judgment, float]]:

@@ -10,6 +10,7 @@ from huggingface_hub import snapshot_download
 from torch import Tensor
 
 from deepbleu.models.aligned import AlignedModel
+from deepbleu.models.anchor import Anchor
 from deepbleu.models.table import TABLE_FILE, TOKENIZER_FILE
 from deepbleu.training.recipe import Network
 
@@ -61,12 +62,11 @@ def from_pretrained(network: Network) -> AlignedModel:
         "head_width": network.head_width,
         "dropout": network.dropout,
         "estimates": network.estimates,
-        "anchor": {
-            "similarity": network.anchor_similarity,
-            "characters": network.anchor_characters,
-            "digits": network.anchor_digits,
-        },
+        "by_sentence": network.by_sentence,
     }
+    anchor = Anchor(network.anchor_similarity, network.anchor_characters, network.anchor_digits)
+    if any(anchor):
+        config["anchor"] = anchor._asdict()
     model = AlignedModel(config, {TOKENIZER_FILE: vocabulary, TABLE_FILE: table})
     if model.encoder is not None:
         model.encoder.load_state_dict(_encoder_weights(weights, network.layers) | {"positions": positions})

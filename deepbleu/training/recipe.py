@@ -24,6 +24,7 @@ class Network:
     head_width: int = 96
     dropout: float = 0.1
     estimates: bool = False
+    by_sentence: bool = False
     anchor_similarity: float = 0.0
     anchor_characters: float = 0.0
     anchor_digits: float = 0.0
@@ -55,6 +56,7 @@ class Data:
 
     file: str
     passes: float = 1.0
+    sources_one_in: int = 1
     penalties: bool = False
     teachers: list[str] = field(default_factory=list)
     teacher_weight: float = 0.0

@@ -1,0 +1,90 @@
+"""Paragraphs are judged sentence by sentence."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from deepbleu.inference.sentences import joined_scores, sentence_pairs
+
+FERRY, VOTE, RAIN = (
+    "The ferry left the harbour at dawn.",
+    "Parliament will vote on the budget tomorrow.",
+    "Heavy rain flooded several villages.",
+)
+REF = f"{FERRY} {VOTE} {RAIN}"
+paragraphs = st.lists(
+    st.sampled_from([f"{FERRY} ", f"{VOTE} ", "Yes! ", "他每天早上骑车去学校。", "and ", "."])
+)
+
+
+def cut(ref, hyp):
+    return [(part.ref.strip(), part.hyp.strip()) for part in sentence_pairs(ref, hyp)]
+
+
+@given(paragraphs.map("".join), paragraphs.map("".join))
+def test_no_text_is_lost_and_no_part_is_one_sided(ref, hyp):
+    parts = sentence_pairs(ref, hyp)
+    assert ("".join(part.ref for part in parts), "".join(part.hyp for part in parts)) == (ref, hyp)
+    for part in parts:
+        assert ref[part.ref_start :].startswith(part.ref) and hyp[part.hyp_start :].startswith(part.hyp)
+        assert len(parts) == 1 or (part.ref.strip() and part.hyp.strip())
+
+
+@pytest.mark.parametrize(
+    ("translated", "space"),
+    [
+        (
+            ["At dawn the ferry sailed.", "Tomorrow MPs vote on the budget!", "Rain flooded some villages."],
+            " ",
+        ),
+        (
+            [
+                "Die Fähre fuhr im Morgengrauen ab.",
+                "Morgen stimmt das Parlament ab.",
+                "Regen flutete Dörfer.",
+            ],
+            " ",
+        ),
+        (["渡轮在黎明时离开了港口。", "议会明天将就预算进行表决。", "暴雨淹没了几个村庄。"], ""),
+    ],
+)
+def test_sentences_meet_their_translations(translated, space):
+    assert cut(REF, space.join(translated)) == list(zip([FERRY, VOTE, RAIN], translated, strict=True))
+
+
+def test_sentences_that_one_side_merges_stay_together():
+    merged = "The ferry left the harbour at dawn, and parliament will vote on the budget tomorrow."
+    assert cut(REF, f"{merged} {RAIN}") == [(f"{FERRY} {VOTE}", merged), (RAIN, RAIN)]
+
+
+def test_an_omitted_sentence_stays_with_a_neighbour():
+    first, second = cut(REF, f"{FERRY} {RAIN}")
+    assert FERRY in first[0] and RAIN in second[0]
+    assert (first[1], second[1]) == (FERRY, RAIN)
+
+
+@pytest.mark.parametrize("middle", ["Mr. Smith", "J. Smith", "Prof. Smith", "am 3. Mai", "approx. twenty"])
+def test_an_abbreviation_ends_no_sentence(middle):
+    text = f"Nobody in the whole town expected {middle} to arrive before the ferry did."
+    assert cut(text, text) == [(text, text)]
+
+
+def test_joining_by_hand():
+    joined = joined_scores(np.array([70.0, 90, 90, 90, 90, 100, 100, 25, 100]), [1, 4, 4])
+    assert joined == pytest.approx([70, 81, 50])
+
+
+def test_a_paragraph_gets_the_joined_scores_and_the_marks_of_its_sentences(bundled):
+    hyps = ["The ferry left the airport at dawn.", VOTE, "Heavy snow flooded one village."]
+    apart = bundled.score([FERRY, VOTE, RAIN], hyps).segments
+    paragraph = " ".join(hyps)
+    assert bundled.score(REF, paragraph) == pytest.approx(joined_scores(apart, [3])[0], abs=0.01)
+    alone = bundled.explain(RAIN, hyps[2], threshold=0).wrong
+    together = bundled.explain(REF, paragraph, threshold=0).wrong[-len(alone) :]
+    assert [mark.weight for mark in together] == pytest.approx([mark.weight for mark in alone], abs=1e-3)
+    assert [paragraph[mark.start : mark.end] for mark in together] == [mark.text for mark in alone]
+
+
+def test_an_omitted_sentence_costs_more_than_a_changed_word(bundled):
+    assert bundled.score(REF, f"{FERRY} {RAIN}") < bundled.score(REF, REF.replace("several", "some")) - 10
