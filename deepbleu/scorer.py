@@ -17,7 +17,7 @@ from deepbleu.inference.devices import checked_device
 from deepbleu.inference.engine import Engine
 from deepbleu.inference.marks import MISSING_THRESHOLD, WRONG_THRESHOLD, weighted_words
 from deepbleu.inference.precision import set_precision
-from deepbleu.inference.segments import ScorePairs, pair_scores, preferences, segment_scores
+from deepbleu.inference.segments import ScorePairs, pair_scores, preferences, segment_scores, with_estimates
 from deepbleu.inputs import References, Texts, checked_pairs, checked_text, checked_texts, reference_count
 from deepbleu.models.aligned import AlignedModel
 from deepbleu.models.checkpoint import Checkpoint, load_checkpoint, open_checkpoint, write_files
@@ -68,17 +68,25 @@ class DeepBLEU:
         self._engine = Engine(model, batch_size) if isinstance(model, AlignedModel) else None
         self._score_pairs: ScorePairs = (self._engine or model).score_pairs
 
-    def score(self, refs: References, hyps: Texts, *, progress: Progress | None = None) -> Score:
+    def score(
+        self, refs: References, hyps: Texts, *, sources: Texts | None = None, progress: Progress | None = None
+    ) -> Score:
         """Score each hypothesis against its best reference, and return their mean.
 
         Args:
             refs: For each hypothesis a string, or a list of strings.
             hyps: The translations. Two bare strings are one pair.
+            sources: If given, a small share of each score is the `estimate` from them.
             progress: Called now and then with the number of segments just done.
         """
         references, hypotheses = checked_pairs(refs, hyps)
+        originals = None if sources is None else checked_texts(sources, "sources")
+        estimates = None if originals is None else self.estimate(originals, hypotheses).segments
         segments = self._segments(self._score_pairs, references, hypotheses, progress)
-        return Score(float(segments.mean()), segments, self.signature(reference_count(references)))
+        signature = self.signature(reference_count(references))
+        if originals is not None and estimates is not None:
+            segments, signature = with_estimates(segments, estimates, originals), f"{signature}|with-sources"
+        return Score(float(segments.mean()), segments, signature)
 
     def estimate(self, sources: Texts, hyps: Texts, *, progress: Progress | None = None) -> Score:
         """Score each hypothesis from its source alone, with no reference."""
@@ -199,13 +207,15 @@ def score(
     refs: References,
     hyps: Texts,
     *,
+    sources: Texts | None = None,
     model: str | os.PathLike[str] = "default",
     device: str | torch.device = "cpu",
 ) -> Score:
     """Score translations from 0 to 100. References come first, the reverse of sacreBLEU.
 
     `refs[i]` is the reference, or the list of references, for `hyps[i]`. The model is loaded once.
+    With `sources`, a small share of each score is the estimate from the source.
     """
     # Checked first, so that a mistake shows before the model loads.
     references, hypotheses = checked_pairs(refs, hyps)
-    return shared_scorer(model, device).score(references, hypotheses)
+    return shared_scorer(model, device).score(references, hypotheses, sources=sources)

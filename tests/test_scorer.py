@@ -164,3 +164,17 @@ def test_a_gpu_scores_as_the_cpu_does(name, device):
     expected = DeepBLEU(name, precision="float32").score(REFS, HYPS).segments
     same(DeepBLEU(name, device=device, precision="float32").score(REFS, HYPS).segments, expected, 0.05)
     same(DeepBLEU(name, device=device).score(REFS, HYPS).segments, expected, 0.3)
+
+
+def test_sources_take_a_share_and_keep_the_rules(bundled):
+    ref, source, hyp = "The gate is open.", "Das Tor ist offen.", "The goal is frank."
+    both = bundled.score([ref] * 4, [hyp, ref, "", hyp], sources=iter([source, source, source, " "]))
+    alone = bundled.score(ref, hyp)
+    mixed = 0.85 * alone + 0.15 * bundled.estimate(source, hyp)
+    assert both.segments == pytest.approx([mixed, 100, 0, alone], abs=0.01)
+    assert both.signature == f"{alone.signature}|with-sources"
+
+
+def test_score_refuses_sources_of_another_length():
+    with pytest.raises(ValueError, match="sources has 1 segments but hyps has 2"):
+        score(["a", "b"], ["a", "c"], sources=["x"], model="fast")

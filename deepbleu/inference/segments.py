@@ -12,6 +12,9 @@ from deepbleu.scale import BOTTOM, MARGIN, TOP, preference
 ScorePairs = Callable[[Sequence[str], Sequence[str]], NDArray[np.float64]]
 PreferPairs = Callable[[Sequence[str], Sequence[str], Sequence[str]], NDArray[np.float64] | None]
 
+# On the dev rows a larger share costs `default` pairwise accuracy.
+SOURCE_SHARE = 0.15
+
 
 def normalised(text: str) -> str:
     """The text without the differences that a reader cannot see: in Unicode's form, and in white space."""
@@ -52,6 +55,14 @@ def pair_scores(
         means = np.bincount(members, window_scores * weights) / np.bincount(members, weights)
         scores[judged] = means.clip(BOTTOM + MARGIN, TOP - MARGIN)
     return scores
+
+
+def with_estimates(
+    scores: NDArray[np.float64], estimates: NDArray[np.float64], sources: Sequence[str]
+) -> NDArray[np.float64]:
+    """Both opinions mixed, except for copies, empty text and segments whose source is blank."""
+    mixable = (scores > BOTTOM) & (scores < TOP) & [bool(source.strip()) for source in sources]
+    return np.where(mixable, scores + SOURCE_SHARE * (estimates - scores), scores)
 
 
 def preferences(
