@@ -13,10 +13,11 @@ import numpy as np
 from agreement import cached, mean_of, pair, print_table, tau
 
 from deepbleu import DeepBLEU
+from deepbleu.inference.segments import SOURCE_SHARE
 from deepbleu.judgments import read_judgments
 from deepbleu.training.data import dev_rows, grouped
 
-SOURCE_SHARES = (0.15, 0.5)
+SOURCE_SHARES = (SOURCE_SHARE, 0.5)
 SENTENCES_A_PARAGRAPH = 4
 
 
@@ -38,11 +39,13 @@ def agreement(rows, scores):
 
 
 def variants(name):
-    """The model as shipped, with no anchor, and judging paragraphs whole."""
-    shipped, unanchored, whole = (DeepBLEU(name) for _ in range(3))
+    """The model as shipped, with no anchor, and taking paragraphs the other way."""
+    shipped, unanchored, other = (DeepBLEU(name) for _ in range(3))
     unanchored._engine.model.head.anchor = None
-    whole._engine.model.config["by_sentence"] = False
-    return {name: shipped, f"{name}, no anchor": unanchored, f"{name}, not by sentence": whole}
+    config = other._engine.model.config
+    config["by_sentence"] = not config.get("by_sentence")
+    way = "by sentence" if config["by_sentence"] else "not by sentence"
+    return {name: shipped, f"{name}, no anchor": unanchored, f"{name}, {way}": other}
 
 
 def scores_of(scorers, rows, cache):

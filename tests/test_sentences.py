@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from deepbleu.inference.sentences import joined_scores, sentence_pairs
+from deepbleu.scorer import shared_scorer
 
 FERRY, VOTE, RAIN = (
     "The ferry left the harbour at dawn.",
@@ -75,13 +76,14 @@ def test_joining_by_hand():
     assert joined == pytest.approx([70, 81, 50])
 
 
-def test_a_paragraph_gets_the_joined_scores_and_the_marks_of_its_sentences(bundled):
+def test_default_gives_a_paragraph_the_joined_scores_and_the_marks_of_its_sentences():
+    scorer = shared_scorer()
     hyps = ["The ferry left the airport at dawn.", VOTE, "Heavy snow flooded one village."]
-    apart = bundled.score([FERRY, VOTE, RAIN], hyps).segments
+    apart = scorer.score([FERRY, VOTE, RAIN], hyps).segments
     paragraph = " ".join(hyps)
-    assert bundled.score(REF, paragraph) == pytest.approx(joined_scores(apart, [3])[0], abs=0.01)
-    alone = bundled.explain(RAIN, hyps[2], threshold=0).wrong
-    together = bundled.explain(REF, paragraph, threshold=0).wrong[-len(alone) :]
+    assert scorer.score(REF, paragraph) == pytest.approx(joined_scores(apart, [3])[0], abs=0.01)
+    alone = scorer.explain(RAIN, hyps[2], threshold=0).wrong
+    together = scorer.explain(REF, paragraph, threshold=0).wrong[-len(alone) :]
     assert [mark.weight for mark in together] == pytest.approx([mark.weight for mark in alone], abs=1e-3)
     assert [paragraph[mark.start : mark.end] for mark in together] == [mark.text for mark in alone]
 
