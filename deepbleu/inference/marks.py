@@ -12,8 +12,8 @@ from deepbleu.inference.windows import Window, windows
 from deepbleu.result import Mark
 
 # Judges rarely mark the same words, so even a word that is likely wrong seldom weighs a half.
-# This is where F1 peaks on WMT21's spans.
-WRONG_THRESHOLD = 0.3
+# This is where the mean F1 of `default` and `fast` peaks on WMT21's spans.
+WRONG_THRESHOLD = 0.25
 # Only seeded omissions label the reference's words, and they weigh less: this marks about one in ten.
 MISSING_THRESHOLD = 0.15
 
