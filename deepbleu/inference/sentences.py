@@ -5,13 +5,12 @@ sentence, and overlooks the omission.
 """
 
 from bisect import bisect_left
-from itertools import pairwise
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from deepbleu.inference.windows import Window, anchors
+from deepbleu.inference.windows import Window, anchors, windows_at
 from deepbleu.scale import MARGIN, TOP
 
 # A full stop after a number, an initial or a title ends no sentence, nor does one before a small letter.
@@ -21,7 +20,7 @@ _END = regex.compile(
 )
 # Shorter pieces, such as "Yes.", give the network too little to judge by.
 _LEAST_BYTES = 20
-# How far two sentence ends may be from corresponding exactly, as a share of the shorter text.
+# How far two sentence ends may be from corresponding exactly, as a share of either text.
 _TOLERANCE = 0.15
 
 
@@ -47,8 +46,7 @@ def sentence_pairs(ref: str, hyp: str) -> list[Window]:
             and _long_enough(hyp[cuts[-1][1] : hyp_cut], hyp[hyp_cut:])
         ):
             cuts.append((ref_cut, hyp_cut))
-    cuts.append((len(ref), len(hyp)))
-    return [Window(ref[r:ref_end], hyp[h:hyp_end], r, h) for (r, h), (ref_end, hyp_end) in pairwise(cuts)]
+    return windows_at(ref, hyp, cuts)
 
 
 def joined_scores(scores: NDArray[np.float64], counts: list[int]) -> NDArray[np.float64]:

@@ -49,8 +49,13 @@ def windows(ref: str, hyp: str) -> list[Window]:
         ref_cut = _boundary_near(ref, ref_aim, reach)
         hyp_cut = _boundary_near(hyp, hyp_aim + ref_cut - ref_aim, reach // 2)
         cuts.append((max(ref_cut, cuts[-1][0]), max(hyp_cut, cuts[-1][1])))
-    cuts.append((len(ref), len(hyp)))
-    return [Window(ref[r:ref_end], hyp[h:hyp_end], r, h) for (r, h), (ref_end, hyp_end) in pairwise(cuts)]
+    return windows_at(ref, hyp, cuts)
+
+
+def windows_at(ref: str, hyp: str, starts: list[tuple[int, int]]) -> list[Window]:
+    """A window from each pair of offsets to the next, the last one to the texts' ends."""
+    bounds = pairwise([*starts, (len(ref), len(hyp))])
+    return [Window(ref[r:ref_end], hyp[h:hyp_end], r, h) for (r, h), (ref_end, hyp_end) in bounds]
 
 
 def _byte_offsets(text: str) -> NDArray[np.intp]:
