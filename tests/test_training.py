@@ -19,6 +19,7 @@ from deepbleu.training.pretrained import from_pretrained
 from deepbleu.training.recipe import Data, Network, load_recipe
 from deepbleu.training.synthetic import RULES, Material
 from deepbleu.training.teachers import with_opinions
+from deepbleu.training.team import Team
 
 ONE_THREAD = {"OMP_NUM_THREADS": "1"}
 REF = "The driver cleaned a small boat on Monday."
@@ -62,6 +63,13 @@ def has_learned(folder):
     return scorer.score(REF, LIKED) > scorer.score(REF, LOATHED) + 10
 
 
+def torchrun(*arguments):
+    launcher = ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1", "--nproc-per-node=2"]
+    return subprocess.run(
+        [sys.executable, *launcher, *arguments], capture_output=True, text=True, timeout=600
+    )
+
+
 def test_the_encoder_equals_berts(tiny_base):
     encoder = from_pretrained(Network(str(tiny_base), layers=2)).encoder
     bert = BertModel.from_pretrained(tiny_base).eval()
@@ -99,9 +107,7 @@ def test_a_recipe_learns_and_a_killed_run_ends_with_the_same_weights(train, tmp_
 
 
 def test_torchrun_shares_the_batches_between_two_processes(train, tmp_path, capsys):
-    launcher = ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1", "--nproc-per-node=2"]
-    command = [sys.executable, *launcher, "-m", "deepbleu", *train(tmp_path / "two")]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=600)
+    done = torchrun("-m", "deepbleu", *train(tmp_path / "two"))
     assert done.returncode == 0, done.stderr
     assert has_learned(tmp_path / "two")
     assert main(train(tmp_path / "one")) == 0
@@ -151,10 +157,21 @@ def test_a_model_can_be_a_teacher():
     data = Data("", teachers=["deepbleu:fast"], teacher_weight=1.0)
     hyps = [REF, LOATHED, "My uncle repairs bicycles."]
     rated_backwards = [Judgment(REF, hyp, rating) for rating, hyp in enumerate(hyps)]
-    targets = [
-        target for _, target in with_targets(with_opinions(rated_backwards, data.teachers, "cpu"), data)
-    ]
+    taught = with_opinions(rated_backwards, data.teachers, Team(torch.device("cpu")))
+    targets = [target for _, target in with_targets(taught, data)]
     assert targets[0] > targets[1] > targets[2]
+
+
+def test_processes_share_out_work_and_each_gets_all_of_it_in_order(tmp_path):
+    (tmp_path / "share.py").write_text("""
+from deepbleu.training.team import joined_team
+
+with joined_team("cpu") as team:
+    done = team.shared_out(lambda letters: [(letter, team.rank) for letter in letters], "abcde")
+assert done == [("a", 0), ("b", 1), ("c", 0), ("d", 1), ("e", 0)], done
+""")
+    done = torchrun(tmp_path / "share.py")
+    assert done.returncode == 0, done.stderr
 
 
 def test_thinning_keeps_whole_sources_and_never_a_dev_row():

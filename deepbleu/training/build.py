@@ -6,15 +6,15 @@ from pathlib import Path
 
 import torch
 
-from deepbleu.judgments import read_judgments
+from deepbleu.judgments import Judgment, read_judgments
 from deepbleu.training.batches import plan
 from deepbleu.training.card import recipe_card
 from deepbleu.training.data import dev_rows, training_groups, training_rows, with_targets
 from deepbleu.training.loop import fit
 from deepbleu.training.pretrained import from_pretrained
-from deepbleu.training.recipe import Recipe
+from deepbleu.training.recipe import Data, Recipe
 from deepbleu.training.teachers import with_opinions
-from deepbleu.training.team import joined_team
+from deepbleu.training.team import Team, joined_team
 
 
 def build(
@@ -28,20 +28,20 @@ def build(
 ) -> None:
     if missing := [data.file for data in recipe.data if not (folder / data.file).is_file()]:
         raise FileNotFoundError(f"recipe {recipe.name} needs files that {folder} lacks: {', '.join(missing)}")
-    files, dev = [], []
-    for data in recipe.data:
-        rows = read_judgments(folder / data.file)
-        learned = with_opinions(training_rows(rows, data, recipe.schedule.left_out), data.teachers, device)
-        files.append((data, training_groups(with_targets(learned, data))))
-        if data.dev_one_in and data.checked:
-            dev.append(with_targets(dev_rows(rows, data.dev_one_in), data))
-    batches = plan(files, recipe.schedule)
-    if not batches:
-        raise ValueError(f"recipe {recipe.name} leaves no rows to train on")
-
-    torch.manual_seed(recipe.schedule.seed)
-    model = from_pretrained(recipe.network)
     with joined_team(device) as team:
+        files, dev = [], []
+        for data in recipe.data:
+            rows = read_judgments(folder / data.file)
+            learned = _targeted(training_rows(rows, data, recipe.schedule.left_out), data, team)
+            files.append((data, training_groups(learned)))
+            if data.dev_one_in and data.checked:
+                dev.append(_targeted(dev_rows(rows, data.dev_one_in), data, team))
+        batches = plan(files, recipe.schedule)
+        if not batches:
+            raise ValueError(f"recipe {recipe.name} leaves no rows to train on")
+
+        torch.manual_seed(recipe.schedule.seed)
+        model = from_pretrained(recipe.network)
         fit(
             model,
             batches,
@@ -54,3 +54,7 @@ def build(
             overwrite=overwrite,
             check_start=False,
         )
+
+
+def _targeted(rows: list[Judgment], data: Data, team: Team) -> list[tuple[Judgment, float]]:
+    return with_targets(with_opinions(rows, data.teachers, team), data)

@@ -1,7 +1,7 @@
 """The processes that train together under `torchrun`. Without it, the team is this process alone."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -11,6 +11,7 @@ from torch import distributed, nn
 
 from deepbleu.inference.devices import checked_device
 
+Item = TypeVar("Item")
 Value = TypeVar("Value")
 
 
@@ -40,6 +41,17 @@ class Team:
             distributed.broadcast_object_list(values)
         value: Value = values[0]
         return value
+
+    def shared_out(
+        self, compute: Callable[[Sequence[Item]], list[Value]], items: Sequence[Item]
+    ) -> list[Value]:
+        """A value for each item, in every process, though each computes only its share."""
+        if self.size == 1 or len(items) < self.size:
+            return compute(items)
+        shares: list[Any] = [None] * self.size
+        # Dealt like cards, so that no process waits long for another, even if the items are sorted.
+        distributed.all_gather_object(shares, compute(items[self.rank :: self.size]))
+        return [shares[index % self.size][index // self.size] for index in range(len(items))]
 
 
 @contextmanager
