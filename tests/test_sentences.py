@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deepbleu.inference.sentences import joined_scores, sentence_pairs
+from deepbleu.inference.sentences import joined_scores, scores_by_sentence, sentence_pairs
 from deepbleu.scorer import shared_scorer
 
 FERRY, VOTE, RAIN = (
@@ -74,6 +74,20 @@ def test_an_abbreviation_ends_no_sentence(middle):
 def test_joining_by_hand():
     joined = joined_scores(np.array([70.0, 90, 90, 90, 90, 100, 100, 25, 100]), [1, 4, 4])
     assert joined == pytest.approx([70, 81, 50])
+
+
+def test_a_sentence_that_systems_share_is_judged_once_and_a_copy_never():
+    asked = []
+
+    def judge(refs, hyps):
+        asked.extend(hyps)
+        return np.full(len(hyps), 50.0)
+
+    sailed, snow = "At dawn the ferry sailed.", "Heavy snow flooded one village."
+    hyps = [f"{sailed} {VOTE} {RAIN}", f"{sailed} {VOTE} {snow}"]
+    scores = scores_by_sentence(judge, [REF] * 2, hyps, by_source=False)
+    assert asked == [sailed, snow]
+    assert scores == pytest.approx(joined_scores(np.array([50.0, 100, 100, 50, 100, 50]), [3, 3]))
 
 
 def test_default_gives_a_paragraph_the_joined_scores_and_the_marks_of_its_sentences():

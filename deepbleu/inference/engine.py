@@ -1,6 +1,7 @@
 """Runs the aligned network over many pairs: each text encoded once, in batches of like length."""
 
 from collections.abc import Callable, Container, Iterator, Sequence
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -9,11 +10,11 @@ from numpy.typing import NDArray
 
 from deepbleu.inference.batching import batches
 from deepbleu.inference.cache import Encoding, EncodingCache
-from deepbleu.inference.sentences import joined_scores, sentence_pairs
-from deepbleu.inference.windows import Window
+from deepbleu.inference.sentences import scores_by_sentence, sentence_pairs
+from deepbleu.inference.windows import Window, windows
 from deepbleu.models.aligned import AlignedModel, Encoded
 from deepbleu.models.head import Verdict
-from deepbleu.scale import TOP, score_of
+from deepbleu.scale import score_of
 
 # Tokens in a batch. A core is twice as fast when a batch stays in its cache, and the encoder's states
 # are the widest. A GPU needs far more to be busy.
@@ -29,6 +30,7 @@ class Engine:
     def __init__(self, model: AlignedModel, batch_size: int | None = None) -> None:
         self.model = model
         self.batch_size = batch_size
+        self.by_sentence = bool(model.config.get("by_sentence"))
         on_cpu = model.table.mean.device.type == "cpu"
         cores = min(torch.get_num_threads(), 4)
         self.batch_tokens = {job: cores * n if on_cpu else _GPU_TOKENS for job, n in _CORE_TOKENS.items()}
@@ -39,25 +41,27 @@ class Engine:
         self, refs: Sequence[str], hyps: Sequence[str], *, by_source: bool = False
     ) -> NDArray[np.float64]:
         """A score for each pair of windows. With `by_source`, `refs` are the sources."""
-        parts = [self.parts(ref, hyp) for ref, hyp in zip(refs, hyps, strict=True)]
-        pairs = [(part.ref.strip(), part.hyp.strip()) for members in parts for part in members]
-        # A sentence of the source may be a name or an address, which a translation rightly copies.
-        asked = [index for index, (ref, hyp) in enumerate(pairs) if by_source or ref != hyp]
-        scores = np.full(len(pairs), TOP)
-        scores[asked] = self._score_parts([pairs[index] for index in asked], by_source)
-        return joined_scores(scores, [len(members) for members in parts])
+        score_whole = partial(self._score_whole, by_source=by_source)
+        if self.by_sentence:
+            return scores_by_sentence(score_whole, refs, hyps, by_source=by_source)
+        return score_whole(refs, hyps)
 
     def parts(self, ref: str, hyp: str) -> list[Window]:
-        """What the network judges at once: the pair's sentences, or for some checkpoints all of it."""
-        return sentence_pairs(ref, hyp) if self.model.config.get("by_sentence") else [Window(ref, hyp)]
+        """What the network judges at once in a pair of any length: windows, or their sentences."""
+        if not self.by_sentence:
+            return windows(ref, hyp)
+        return [
+            Window(part.ref, part.hyp, window.ref_start + part.ref_start, window.hyp_start + part.hyp_start)
+            for window in windows(ref, hyp)
+            for part in sentence_pairs(window.ref, window.hyp)
+        ]
 
     def verdict(self, ref: str, hyp: str) -> Verdict:
         """All that the network says about one part."""
         return self.model.judge(self._encode([ref, hyp], remembered=[ref]), [0], [1])
 
-    def _score_parts(self, pairs: list[tuple[str, str]], by_source: bool) -> NDArray[np.float64]:
-        refs, hyps = [ref for ref, _ in pairs], [hyp for _, hyp in pairs]
-        scores = np.empty(len(pairs))
+    def _score_whole(self, refs: Sequence[str], hyps: Sequence[str], by_source: bool) -> NDArray[np.float64]:
+        scores = np.empty(len(refs))
         for chunk in _chunks(refs, hyps, self.chunk_bytes):
             chunk_refs, chunk_hyps = [refs[i] for i in chunk], [hyps[i] for i in chunk]
             scores[chunk] = self._score_chunk(chunk_refs, chunk_hyps, by_source)

@@ -1,14 +1,11 @@
 """Turns the network's verdict on each token into marked words."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import regex
 from numpy.typing import NDArray
 
 from deepbleu.inference.engine import Engine
 from deepbleu.inference.segments import normalised
-from deepbleu.inference.windows import Window, windows
 from deepbleu.result import Mark
 
 # Judges rarely mark the same words, so even a word that is likely wrong seldom weighs a half.
@@ -27,7 +24,7 @@ def weighted_words(engine: Engine, ref: str, hyp: str) -> tuple[list[Mark], list
     """Every word of the hypothesis with its chance of being wrong, and of the reference of being missing."""
     clean_ref, clean_hyp = normalised(ref), normalised(hyp)
     missing, wrong = np.ones(len(clean_ref)), np.ones(len(clean_hyp))
-    for window in _parts(engine, clean_ref, clean_hyp):
+    for window in engine.parts(clean_ref, clean_hyp):
         ref_part, hyp_part = window.ref.strip(), window.hyp.strip()
         if not ref_part or not hyp_part:
             continue
@@ -43,14 +40,6 @@ def weighted_words(engine: Engine, ref: str, hyp: str) -> tuple[list[Mark], list
                 for (first, last), chance in zip(offsets, logits[0].sigmoid().tolist(), strict=True):
                     weights[start + first : start + last] = chance
     return _words(hyp, wrong[_visible(clean_hyp)]), _words(ref, missing[_visible(clean_ref)])
-
-
-def _parts(engine: Engine, ref: str, hyp: str) -> Iterator[Window]:
-    for window in windows(ref, hyp):
-        for part in engine.parts(window.ref, window.hyp):
-            yield Window(
-                part.ref, part.hyp, window.ref_start + part.ref_start, window.hyp_start + part.hyp_start
-            )
 
 
 def _visible(clean: str) -> NDArray[np.bool_]:

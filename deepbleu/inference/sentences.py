@@ -5,11 +5,13 @@ sentence, and overlooks the omission.
 """
 
 from bisect import bisect_left
+from collections.abc import Sequence
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
 
+from deepbleu.inference.segments import ScorePairs
 from deepbleu.inference.windows import Window, anchors, windows_at
 from deepbleu.scale import MARGIN, TOP
 
@@ -22,6 +24,19 @@ _END = regex.compile(
 _LEAST_BYTES = 20
 # How far two sentence ends may be from corresponding exactly, as a share of either text.
 _TOLERANCE = 0.15
+
+
+def scores_by_sentence(
+    score_pairs: ScorePairs, refs: Sequence[str], hyps: Sequence[str], *, by_source: bool
+) -> NDArray[np.float64]:
+    """Each pair's score, joined from its sentences'. `score_pairs` sees each distinct pair of those once."""
+    parts = [sentence_pairs(ref, hyp) for ref, hyp in zip(refs, hyps, strict=True)]
+    pairs = [(part.ref.strip(), part.hyp.strip()) for members in parts for part in members]
+    # A sentence of the source may be a name or an address, which a translation rightly copies.
+    asked = [(ref, hyp) for ref, hyp in dict.fromkeys(pairs) if by_source or ref != hyp]
+    answers = score_pairs([ref for ref, _ in asked], [hyp for _, hyp in asked])
+    judged = dict(zip(asked, answers, strict=True))
+    return joined_scores(np.array([judged.get(pair, TOP) for pair in pairs]), list(map(len, parts)))
 
 
 def sentence_pairs(ref: str, hyp: str) -> list[Window]:
