@@ -8,12 +8,13 @@ These decide defaults, so they are measured on the dev rows and never on a test 
 import argparse
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from agreement import cached, mean_of, pair, print_table, tau
 
 from deepbleu import DeepBLEU
-from deepbleu.inference.segments import SOURCE_SHARE
+from deepbleu.inference.segments import SOURCE_SHARE, with_estimates
 from deepbleu.judgments import read_judgments
 from deepbleu.training.data import dev_rows, grouped
 
@@ -38,26 +39,23 @@ def agreement(rows, scores):
     return [f"{mean_of(measure, rows, scores):.4f}" for measure in (pair, tau)]
 
 
-def variants(name):
-    """The model as shipped, with no anchor, and taking paragraphs the other way."""
-    shipped, unanchored, other = (DeepBLEU(name) for _ in range(3))
-    unanchored._engine.model.head.anchor = None
-    config = other._engine.model.config
-    config["by_sentence"] = not config.get("by_sentence")
-    way = "by sentence" if config["by_sentence"] else "not by sentence"
-    return {name: shipped, f"{name}, no anchor": unanchored, f"{name}, {way}": other}
+def variants(name, rows, cache):
+    """Scores of the model as shipped, with no anchor, taking paragraphs the other way, and with sources."""
+    scorer = DeepBLEU(name)
+    engine = scorer._engine
 
+    def scored(label):
+        return {label: cached(cache, f"{scorer.signature()}|{label}", scorer.score, rows)}
 
-def scores_of(scorers, rows, cache):
-    """The scores of each variant, and of the first one mixed with its estimate from the source."""
-    scores = {
-        label: cached(cache, f"{scorer.signature()}|{label}", scorer.score, rows)
-        for label, scorer in scorers.items()
-    }
-    name, shipped = next(iter(scorers.items()))
-    by_source = cached(cache, shipped.signature(0), shipped.estimate, rows, "src")
+    scores = scored(name)
+    by_source = cached(cache, scorer.signature(0), scorer.estimate, rows, "src")
+    with patch.object(engine.model.head, "anchor", None):
+        scores |= scored(f"{name}, no anchor")
+    with patch.object(engine, "by_sentence", not engine.by_sentence):
+        scores |= scored(f"{name}, {'' if engine.by_sentence else 'not '}by sentence")
     for share in SOURCE_SHARES:
-        scores[f"{name}, {share:.0%} by the source"] = (1 - share) * scores[name] + share * by_source
+        mixed = with_estimates(scores[name], by_source, [row.src for row in rows], share)
+        scores[f"{name}, {share:.0%} by the source"] = mixed
     return scores
 
 
@@ -73,8 +71,7 @@ def main():
 
     lines = []
     for name in args.models:
-        scorers = variants(name)
-        short, long = scores_of(scorers, rows, args.cache), scores_of(scorers, joined, args.cache)
+        short, long = variants(name, rows, args.cache), variants(name, joined, args.cache)
         lines += [[label, *agreement(rows, short[label]), *agreement(joined, long[label])] for label in short]
     print_table(["WMT22 MQM dev rows", "pair", "tau", "pair, paragraphs", "tau, paragraphs"], lines)
 

@@ -80,13 +80,16 @@ class DeepBLEU:
             progress: Called now and then with the number of segments just done.
         """
         references, hypotheses = checked_pairs(refs, hyps)
-        originals = None if sources is None else checked_texts(sources, "sources")
-        estimates = None if originals is None else self.estimate(originals, hypotheses).segments
-        segments = self._segments(self._score_pairs, references, hypotheses, progress)
         signature = self.signature(reference_count(references))
-        if originals is not None and estimates is not None:
-            segments, signature = with_estimates(segments, estimates, originals), f"{signature}|with-sources"
-        return Score(float(segments.mean()), segments, signature)
+        if sources is None:
+            segments = self._segments(self._score_pairs, references, hypotheses, progress)
+            return Score(float(segments.mean()), segments, signature)
+        originals = checked_texts(sources, "sources")
+        # First, so that a model that cannot estimate says so before any work.
+        estimates = self.estimate(originals, hypotheses).segments
+        scores = self._segments(self._score_pairs, references, hypotheses, progress)
+        segments = with_estimates(scores, estimates, originals)
+        return Score(float(segments.mean()), segments, f"{signature}|with-sources")
 
     def estimate(self, sources: Texts, hyps: Texts, *, progress: Progress | None = None) -> Score:
         """Score each hypothesis from its source alone, with no reference."""

@@ -58,11 +58,14 @@ def pair_scores(
 
 
 def with_estimates(
-    scores: NDArray[np.float64], estimates: NDArray[np.float64], sources: Sequence[str]
+    scores: NDArray[np.float64],
+    estimates: NDArray[np.float64],
+    sources: Sequence[str],
+    share: float = SOURCE_SHARE,
 ) -> NDArray[np.float64]:
     """Both opinions mixed, except for copies, empty text and segments whose source is blank."""
     mixable = (scores > BOTTOM) & (scores < TOP) & [bool(source.strip()) for source in sources]
-    return np.where(mixable, scores + SOURCE_SHARE * (estimates - scores), scores)
+    return np.where(mixable, scores + share * (estimates - scores), scores)
 
 
 def preferences(
