@@ -8,6 +8,7 @@ segment that the judges did not rate for every system. No method sees a referenc
 
 import argparse
 from collections import defaultdict
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -68,6 +69,14 @@ def rating_of(pool, picks):
     return (pool.ratings * same).sum(axis=1) / same.sum(axis=1)
 
 
+def remembering(scorer):
+    """`combine` asks what `mbr` and `rerank` have asked already, which would double the time."""
+    score_matrix = cache(scorer.score_matrix)
+    scorer.score_matrix = lambda refs, hyps: score_matrix(tuple(refs), tuple(hyps))
+    scorer.estimate = cache(scorer.estimate)
+    return scorer
+
+
 def picked_ratings(pool, scorers):
     """For each method, the judges' rating of its pick in each segment."""
     chrf_picks = [texts[consensus(texts, chrf_matrix).argmax()] for texts in pool.texts]
@@ -116,7 +125,7 @@ def main(argv=None):
     args = parser.parse_args(argv)
 
     pools = read_pools(args.judgments, args.every)
-    scorers = [DeepBLEU(model) for model in args.model or ("default", "fast")]
+    scorers = [remembering(DeepBLEU(model)) for model in args.model or ("default", "fast")]
     results = {}
     with progress_bar(len(pools), "choosing", "language pair") as bar:
         for pair, pool in pools.items():
