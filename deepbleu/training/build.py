@@ -6,13 +6,17 @@ from pathlib import Path
 
 import torch
 
+from deepbleu.inference.windows import fits_one_window
 from deepbleu.judgments import Judgment, read_judgments
+from deepbleu.models.aligned import AlignedModel
+from deepbleu.models.checkpoint import CARD_FILE, load_checkpoint
 from deepbleu.training.batches import plan
-from deepbleu.training.card import recipe_card
+from deepbleu.training.card import estimator_card, recipe_card
+from deepbleu.training.checks import Agreement
 from deepbleu.training.data import dev_rows, training_groups, training_rows, with_targets
 from deepbleu.training.loop import fit
 from deepbleu.training.pretrained import from_pretrained
-from deepbleu.training.recipe import Data, Recipe
+from deepbleu.training.recipe import Data, Estimator, Recipe
 from deepbleu.training.teachers import with_opinions
 from deepbleu.training.team import Team, joined_team
 
@@ -28,10 +32,16 @@ def build(
 ) -> None:
     if missing := [data.file for data in recipe.data if not (folder / data.file).is_file()]:
         raise FileNotFoundError(f"recipe {recipe.name} needs files that {folder} lacks: {', '.join(missing)}")
+    by_source = isinstance(recipe.network, Estimator)
     with joined_team(device) as team:
+        torch.manual_seed(recipe.schedule.seed)
+        # Before the teachers' long work, so that a wrong name shows at once.
+        model, card = _start(recipe)
         files, dev = [], []
         for data in recipe.data:
             rows = read_judgments(folder / data.file)
+            if by_source:
+                rows = _with_sources(rows, data)
             learned = _targeted(training_rows(rows, data, recipe.schedule.left_out), data, team)
             files.append((data, training_groups(learned)))
             if data.dev_one_in and data.checked:
@@ -39,9 +49,6 @@ def build(
         batches = plan(files, recipe.schedule)
         if not batches:
             raise ValueError(f"recipe {recipe.name} leaves no rows to train on")
-
-        torch.manual_seed(recipe.schedule.seed)
-        model = from_pretrained(recipe.network)
         fit(
             model,
             batches,
@@ -49,11 +56,28 @@ def build(
             recipe.schedule,
             output,
             team=team,
-            card=partial(recipe_card, recipe),
+            card=card,
             report=report,
             overwrite=overwrite,
-            check_start=False,
+            check_start=by_source,
+            by_source=by_source,
         )
+
+
+def _start(recipe: Recipe) -> tuple[AlignedModel, Callable[[Agreement], str]]:
+    """The model to train, and what writes its card."""
+    if not isinstance(recipe.network, Estimator):
+        return from_pretrained(recipe.network), partial(recipe_card, recipe, recipe.network)
+    checkpoint = load_checkpoint(recipe.network.start)
+    if not isinstance(checkpoint.model, AlignedModel) or checkpoint.model.source_head is None:
+        raise ValueError(f"recipe {recipe.name}: {recipe.network.start} cannot judge without a reference")
+    return checkpoint.model, partial(estimator_card, recipe, checkpoint.files.get(CARD_FILE, b"").decode())
+
+
+def _with_sources(rows: list[Judgment], data: Data) -> list[Judgment]:
+    if not (kept := [row for row in rows if row.src.strip() and fits_one_window(row.src, "")]):
+        raise ValueError(f"{data.file} has no sources, which an [estimator] learns from")
+    return kept
 
 
 def _targeted(rows: list[Judgment], data: Data, team: Team) -> list[tuple[Judgment, float]]:

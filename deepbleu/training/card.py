@@ -1,7 +1,7 @@
 """Model cards: the README of a checkpoint, in the form that the Hugging Face hub shows."""
 
 from deepbleu.training.checks import Agreement
-from deepbleu.training.recipe import Recipe
+from deepbleu.training.recipe import Network, Recipe
 
 _USE = """\
 A learned metric for machine translation, from 0 to 100. References come first:
@@ -22,12 +22,8 @@ _LIMITS = """\
 - Like any learned metric it can be gamed by a system that is optimised against it."""
 
 
-def recipe_card(recipe: Recipe, agreement: Agreement) -> str:
-    network = recipe.network
+def recipe_card(recipe: Recipe, network: Network, agreement: Agreement) -> str:
     layers = f"its first {network.layers} layers, fine-tuned" if network.layers else "none of its layers"
-    data = "\n".join(f"| `{data.file}` | {data.passes:g} | {data.terms} |" for data in recipe.data)
-    teachers = ", ".join(sorted({name for data in recipe.data for name in data.teachers}))
-    taught = f" Some targets are in part model-labelled, by the scores of {teachers}." * bool(teachers)
     return f"""\
 {_front_matter(network.base)}
 
@@ -42,12 +38,7 @@ compressed, and {layers}.
 
 ## Data
 
-| file | passes | labellers and terms |
-|---|---|---|
-{data}
-
-Seeded rules add spoilt and harmlessly changed copies of these texts.{taught}
-On the dev rows, by which the weights were chosen: {str(agreement) or "not measured"}.
+{_data_section(recipe, agreement)}
 
 {_LIMITS}
 
@@ -57,6 +48,23 @@ On the dev rows, by which the weights were chosen: {str(agreement) or "not measu
 {recipe.text.strip()}
 ```
 """
+
+
+def estimator_card(recipe: Recipe, start_card: str, agreement: Agreement) -> str:
+    """The starting model's card, which still holds for scores with a reference, and what was added."""
+    return f"""\
+{start_card.strip()}
+
+## Without a reference
+
+The head that judges by the source was then trained on alone, by the recipe `{recipe.name}`.
+
+{_data_section(recipe, agreement)}
+
+```toml
+{recipe.text.strip()}
+```
+""".lstrip()
 
 
 def adapted_card(start: str, signature: str, row_count: int, agreement: Agreement) -> str:
@@ -77,6 +85,19 @@ On the dev rows, by which the weights were chosen: {str(agreement) or "not measu
 
 {_LIMITS}
 """
+
+
+def _data_section(recipe: Recipe, agreement: Agreement) -> str:
+    data = "\n".join(f"| `{data.file}` | {data.passes:g} | {data.terms} |" for data in recipe.data)
+    teachers = ", ".join(sorted({name for data in recipe.data for name in data.teachers}))
+    taught = f" Some targets are in part model-labelled, by the scores of {teachers}." * bool(teachers)
+    return f"""\
+| file | passes | labellers and terms |
+|---|---|---|
+{data}
+
+Seeded rules add spoilt and harmlessly changed copies of these texts.{taught}
+On the dev rows, by which the weights were chosen: {str(agreement) or "not measured"}."""
 
 
 def _front_matter(base: str | None) -> str:

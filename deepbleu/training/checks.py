@@ -37,18 +37,21 @@ class Agreement:
         return ", ".join(f"{name} {value:.3f}" for name, value in measures.items() if value is not None)
 
 
-def measure(model: AlignedModel, files: Sequence[Targeted]) -> Agreement:
+def measure(model: AlignedModel, files: Sequence[Targeted], *, by_source: bool = False) -> Agreement:
+    score_pairs = partial(Engine(model.eval()).score_pairs, by_source=by_source)
     with torch.inference_mode():
-        return agreement(partial(segment_scores, Engine(model.eval()).score_pairs), files)
+        return agreement(
+            partial(segment_scores, score_pairs, by_source=by_source), files, by_source=by_source
+        )
 
 
-def agreement(score: ScoreSegments, files: Sequence[Targeted]) -> Agreement:
+def agreement(score: ScoreSegments, files: Sequence[Targeted], *, by_source: bool = False) -> Agreement:
     pairs: list[float] = []
     taus: list[float] = []
     merits: list[float] = []
     for members in (part for file in files for part in grouped(file, lambda member: member[0].lp)):
         rows, targets = [row for row, _ in members], [target for _, target in members]
-        scores = score([[row.ref] for row in rows], [row.hyp for row in rows])
+        scores = score([[row.src if by_source else row.ref] for row in rows], [row.hyp for row in rows])
         human, groups = [row.score for row in rows], [row.group for row in rows]
         with suppress(UndefinedMeasure):
             pairs.append(pair_accuracy(human, scores, groups))

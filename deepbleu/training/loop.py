@@ -28,9 +28,9 @@ _WARMUP = 0.04
 class Objective(nn.Module):
     """From a batch's draws to its loss."""
 
-    def __init__(self, model: AlignedModel, scale_count: int, schedule: Schedule) -> None:
+    def __init__(self, model: AlignedModel, scale_count: int, schedule: Schedule, by_source: bool) -> None:
         super().__init__()
-        self.model, self.loss, self.schedule = model, Loss(scale_count, schedule), schedule
+        self.model, self.loss, self.schedule = model, Loss(scale_count, schedule, by_source), schedule
 
     def forward(self, draws: list[Draw], rng: Random) -> Tensor:
         builder = BatchBuilder(self.model.table, rng, with_sources=self.model.source_head is not None)
@@ -55,10 +55,12 @@ def fit(
     report: Callable[[str], None],
     overwrite: bool,
     check_start: bool,
+    by_source: bool = False,
 ) -> None:
     """Train, and keep in `output` the weights that did best on `dev`.
 
     With `check_start`, the starting weights compete too, so that the output is never worse on `dev`.
+    With `by_source`, only the head that needs no reference learns, and it is the one measured.
     """
     steps = math.ceil(len(batches) / team.size)
     state = StateFile(output)
@@ -70,8 +72,11 @@ def fit(
             "choose another folder, or ask to overwrite it"
         )
     scale_count = 1 + max(draw.scale for draws in batches for draw in draws)
-    objective = Objective(model, scale_count, schedule).to(team.device)
-    _freeze_lower_layers(model, schedule.frozen_layers, team.device)
+    objective = Objective(model, scale_count, schedule, by_source).to(team.device)
+    if by_source:
+        _freeze_all_but_source_head(model, team.device)
+    else:
+        _freeze_lower_layers(model, schedule.frozen_layers, team.device)
     optimizer = _optimizer(objective, schedule)
     peak_rates = [group["lr"] for group in optimizer.param_groups]
     if progress is not None and progress.run == run:
@@ -83,7 +88,7 @@ def fit(
     parallel = team.parallel(objective)
 
     def check() -> float:
-        agreement = measure(model, dev)
+        agreement = measure(model, dev, by_source=by_source)
         merit = agreement.merit or 0.0
         best = merit > max(progress.merits, default=-1) or agreement.merit is None
         report(
@@ -134,6 +139,13 @@ def _freeze_lower_layers(model: AlignedModel, count: int, device: torch.device) 
         model.encoder.layers[count:].requires_grad_(True)
         if has_fast_int8(device):
             set_precision(model.encoder.layers[:count], "int8", device)
+
+
+def _freeze_all_but_source_head(model: AlignedModel, device: torch.device) -> None:
+    for name, parameter in model.named_parameters():
+        parameter.requires_grad_(name.startswith("source_head."))
+    if has_fast_int8(device):
+        set_precision(model, "int8", device)
 
 
 def _optimizer(objective: Objective, schedule: Schedule) -> torch.optim.Optimizer:

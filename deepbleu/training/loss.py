@@ -17,19 +17,24 @@ _SOURCE_HEAD_WEIGHT = 0.5
 class Loss(nn.Module):
     """Each file and language pair is standardised alone, though some hold better translations than
     others. A learned offset for each absorbs that, so the network has no reason to tell them apart.
+
+    With `by_source`, every row has a source, and only the verdict by it counts.
     """
 
-    def __init__(self, scale_count: int, schedule: Schedule) -> None:
+    def __init__(self, scale_count: int, schedule: Schedule, by_source: bool) -> None:
         super().__init__()
         self.offsets = nn.Parameter(torch.zeros(scale_count))
-        self.schedule = schedule
+        self.schedule, self.by_source = schedule, by_source
 
     def forward(self, model: AlignedModel, encoded: Encoded, batch: Batch) -> Tensor:
-        verdict = model.judge(encoded, batch.refs, batch.hyps)
-        token_loss = _token_loss(verdict.wrong, batch.wrong) + _token_loss(verdict.missing, batch.missing)
+        given = batch.sources if self.by_source else batch.refs
+        verdict = model.judge(encoded, given, batch.hyps, by_source=self.by_source)
+        token_loss = _token_loss(verdict.wrong, batch.wrong)
+        if not self.by_source:
+            token_loss = token_loss + _token_loss(verdict.missing, batch.missing)
         everywhere = torch.ones_like(verdict.quality)
         loss = self._row_loss(verdict.quality, everywhere, batch) + self.schedule.token_weight * token_loss
-        if max(batch.sources) >= 0:
+        if not self.by_source and max(batch.sources) >= 0:
             has_source = verdict.quality.new_tensor(batch.sources) >= 0
             estimate = model.judge(encoded, batch.sources, batch.hyps, by_source=True).quality
             loss = loss + _SOURCE_HEAD_WEIGHT * self._row_loss(estimate, has_source.float(), batch)

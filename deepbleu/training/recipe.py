@@ -31,6 +31,13 @@ class Network:
 
 
 @dataclass(frozen=True)
+class Estimator:
+    """The `[estimator]` table, in place of `[network]`: a trained model whose source head alone learns on."""
+
+    start: str
+
+
+@dataclass(frozen=True)
 class Schedule:
     """The `[schedule]` table."""
 
@@ -70,7 +77,7 @@ class Data:
 class Recipe:
     name: str
     text: str
-    network: Network
+    network: Network | Estimator
     schedule: Schedule
     data: list[Data]
 
@@ -84,14 +91,18 @@ def load_recipe(name: str | Path) -> Recipe:
     try:
         text = path.read_text(encoding="utf-8-sig")
         tables = tomllib.loads(text)
-        if unknown := tables.keys() - {"network", "schedule", "data"}:
+        if unknown := tables.keys() - {"network", "estimator", "schedule", "data"}:
             raise ValueError(f"unknown table [{min(unknown)}]")
         if not isinstance(tables.get("data"), list):
             raise ValueError("there is no [[data]] table")
+        if "estimator" in tables and "network" in tables:
+            raise ValueError("[estimator] takes the place of [network]; give one of them")
         return Recipe(
             path.stem,
             text,
-            _section(Network, tables.get("network", {})),
+            _section(Estimator, tables["estimator"])
+            if "estimator" in tables
+            else _section(Network, tables.get("network", {})),
             _section(Schedule, tables.get("schedule", {})),
             [_section(Data, table) for table in tables["data"]],
         )
