@@ -237,9 +237,11 @@ def test_every_rule_takes_any_text_and_follows_its_seed(text, other, seed):
         assert first == second
 
 
-@pytest.mark.parametrize("name", ["default", "fast"])
-def test_the_shipped_weights_come_from_the_shipped_recipe_and_no_test_year(name):
-    recipe = load_recipe(name)
+@pytest.mark.parametrize(
+    ("name", "recipe_name"), [("default", "default"), ("default", "estimator"), ("fast", "fast")]
+)
+def test_the_shipped_weights_come_from_the_shipped_recipes_and_no_test_year(name, recipe_name):
+    recipe = load_recipe(recipe_name)
     assert recipe.text.strip() in (BUNDLED_FOLDER / name / "README.md").read_text(encoding="utf-8")
     for data in recipe.data:
         assert not re.match("wmt(12|13|14|17|23)|challenge|sick|stsb", data.file)

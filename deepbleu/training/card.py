@@ -57,7 +57,7 @@ def estimator_card(recipe: Recipe, start_card: str, agreement: Agreement) -> str
 
 ## Without a reference
 
-The head that judges by the source was then trained on alone, by the recipe `{recipe.name}`.
+Afterwards the head that judges by the source was trained further, alone, by the recipe `{recipe.name}`.
 
 {_data_section(recipe, agreement)}
 
