@@ -12,8 +12,9 @@ from transformers import BertModel
 
 from deepbleu import DeepBLEU
 from deepbleu.cli.main import main
-from deepbleu.judgments import Judgment
+from deepbleu.judgments import Judgment, read_judgments
 from deepbleu.models.locate import BUNDLED_FOLDER
+from deepbleu.training.adapt import adapt
 from deepbleu.training.data import Group, dev_rows, training_rows, with_targets
 from deepbleu.training.pretrained import from_pretrained
 from deepbleu.training.recipe import Data, Network, load_recipe
@@ -191,6 +192,18 @@ def test_an_estimator_needs_sources_and_a_head_for_them(start, cause, tmp_path, 
     (tmp_path / "few.csv").write_text("ref,hyp,score\na b,a c,1\nd e,d f,2\n")
     assert train_estimator(start, tmp_path / "few.csv", tmp_path / "m") == 1
     assert cause in capsys.readouterr().err
+
+
+def test_a_run_does_not_resume_one_that_started_from_another_model(house_style, tmp_path):
+    def interrupt(line):
+        raise KeyboardInterrupt
+
+    rows = read_judgments(house_style)
+    DeepBLEU("fast").save(tmp_path / "same-sizes")
+    with pytest.raises(KeyboardInterrupt):
+        adapt("fast", rows, tmp_path / "m", report=interrupt)
+    with pytest.raises(FileExistsError, match="unfinished run"):
+        adapt(str(tmp_path / "same-sizes"), rows, tmp_path / "m")
 
 
 def test_a_model_can_be_a_teacher():

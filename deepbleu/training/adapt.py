@@ -81,6 +81,7 @@ def adapt(
             [dev],
             schedule,
             output,
+            origin=f"{original.name}@{revision}",
             team=team,
             card=partial(adapted_card, original.name, original.signature(), len(learned)),
             report=report,

@@ -55,6 +55,7 @@ def build(
             dev,
             recipe.schedule,
             output,
+            origin=repr(recipe.network),
             team=team,
             card=card,
             report=report,

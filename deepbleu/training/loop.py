@@ -50,6 +50,7 @@ def fit(
     schedule: Schedule,
     output: Path,
     *,
+    origin: str,
     team: Team,
     card: Callable[[Agreement], str],
     report: Callable[[str], None],
@@ -59,12 +60,13 @@ def fit(
 ) -> None:
     """Train, and keep in `output` the weights that did best on `dev`.
 
+    `origin` names where the starting weights came from, so that a run never resumes another's.
     With `check_start`, the starting weights compete too, so that the output is never worse on `dev`.
     With `by_source`, only the head that needs no reference learns, and it is the one measured.
     """
     steps = math.ceil(len(batches) / team.size)
     state = StateFile(output)
-    run = _fingerprint(model, batches, schedule, team.size)
+    run = _fingerprint((origin, model.config, schedule, team.size), batches)
     progress = state.progress()
     if progress is not None and progress.run != run and not overwrite:
         raise FileExistsError(
@@ -163,8 +165,8 @@ def _stalled(merits: list[float], patience: int) -> bool:
     return len(merits) > patience > 0 and max(merits[-patience:]) <= max(merits[:-patience])
 
 
-def _fingerprint(model: AlignedModel, batches: list[list[Draw]], schedule: Schedule, team_size: int) -> str:
-    digest = hashlib.sha256(repr((model.config, schedule, team_size)).encode())
+def _fingerprint(settings: object, batches: list[list[Draw]]) -> str:
+    digest = hashlib.sha256(repr(settings).encode())
     for draws in batches:
         for draw in draws:
             # Rounded, since another processor may standardise the targets differently in the last bit.

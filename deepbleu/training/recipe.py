@@ -32,7 +32,7 @@ class Network:
 
 @dataclass(frozen=True)
 class Estimator:
-    """The `[estimator]` table, in place of `[network]`: a trained model whose source head alone learns on."""
+    """The `[estimator]` table, in place of `[network]`: a model of which only the source head learns."""
 
     start: str
 

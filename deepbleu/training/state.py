@@ -11,7 +11,7 @@ from torch import nn
 
 @dataclass
 class Progress:
-    """`run` is a hash of the network's sizes, the schedule and the data. `merits` has one for each check."""
+    """`run` is a hash of the starting model's name, settings and data. `merits` has one for each check."""
 
     run: str
     step: int = 0
