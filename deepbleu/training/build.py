@@ -6,14 +6,13 @@ from pathlib import Path
 
 import torch
 
-from deepbleu.inference.windows import fits_one_window
 from deepbleu.judgments import Judgment, read_judgments
 from deepbleu.models.aligned import AlignedModel
 from deepbleu.models.checkpoint import CARD_FILE, load_checkpoint
 from deepbleu.training.batches import plan
 from deepbleu.training.card import estimator_card, recipe_card
 from deepbleu.training.checks import Agreement
-from deepbleu.training.data import dev_rows, training_groups, training_rows, with_targets
+from deepbleu.training.data import dev_rows, training_groups, training_rows, usable_source, with_targets
 from deepbleu.training.loop import fit
 from deepbleu.training.pretrained import from_pretrained
 from deepbleu.training.recipe import Data, Estimator, Recipe
@@ -76,7 +75,7 @@ def _start(recipe: Recipe) -> tuple[AlignedModel, Callable[[Agreement], str]]:
 
 
 def _with_sources(rows: list[Judgment], data: Data) -> list[Judgment]:
-    if not (kept := [row for row in rows if row.src.strip() and fits_one_window(row.src, "")]):
+    if not (kept := [row for row in rows if usable_source(row).strip()]):
         raise ValueError(f"{data.file} has no sources, which an [estimator] learns from")
     return kept
 

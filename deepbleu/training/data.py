@@ -88,6 +88,11 @@ def with_targets(rows: list[Judgment], data: Data) -> list[tuple[Judgment, float
     return targeted
 
 
+def usable_source(row: Judgment) -> str:
+    """The row's source, or nothing if it is too long for a window."""
+    return row.src if fits_one_window(row.src, "") else ""
+
+
 def training_groups(targeted: list[tuple[Judgment, float]]) -> list[Group]:
     """Rows that the network never sees when scoring (empty, or too long for a window) are left out."""
     usable = [
@@ -104,8 +109,7 @@ def training_groups(targeted: list[tuple[Judgment, float]]) -> list[Group]:
         ]
         first = members[0][0]
         if len(candidates) > 1 or not first.ranked:
-            src = first.src if fits_one_window(first.src, "") else ""
-            groups.append(Group(first.ref, src, first.lp, first.ranked, candidates))
+            groups.append(Group(first.ref, usable_source(first), first.lp, first.ranked, candidates))
     return groups
 
 
