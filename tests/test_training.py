@@ -15,9 +15,10 @@ from deepbleu.cli.main import main
 from deepbleu.judgments import Judgment, read_judgments
 from deepbleu.models.locate import BUNDLED_FOLDER
 from deepbleu.training.adapt import adapt
-from deepbleu.training.data import Group, dev_rows, training_rows, with_targets
+from deepbleu.training.batches import plan
+from deepbleu.training.data import Candidate, Group, dev_rows, training_rows, with_stand_ins, with_targets
 from deepbleu.training.pretrained import from_pretrained
-from deepbleu.training.recipe import Data, Network, load_recipe
+from deepbleu.training.recipe import Data, Network, Schedule, load_recipe
 from deepbleu.training.synthetic import RULES, Material
 from deepbleu.training.teachers import with_opinions
 from deepbleu.training.team import Team
@@ -217,10 +218,13 @@ def test_a_model_can_be_a_teacher():
 
 def test_processes_share_out_work_and_each_gets_all_of_it_in_order(tmp_path):
     (tmp_path / "share.py").write_text("""
+import torch
+
 from deepbleu.training.team import joined_team
 
 with joined_team("cpu") as team:
     done = team.shared_out(lambda letters: [(letter, team.rank) for letter in letters], "abcde")
+    assert team.summed(torch.tensor([1, 10 * team.rank])).tolist() == [2, 10]
 assert done == [("a", 0), ("b", 1), ("c", 0), ("d", 1), ("e", 0)], done
 """)
     done = torchrun(tmp_path / "share.py")
@@ -232,6 +236,25 @@ def test_thinning_keeps_whole_sources_and_never_a_dev_row():
     kept = training_rows(rows, Data("", sources_one_in=3, dev_one_in=7), left_out=[])
     assert len(kept) == 2 * len({row.src for row in kept}) == pytest.approx(1200 / 3 * 6 / 7, rel=0.1)
     assert not dev_rows(kept)
+
+
+@given(st.lists(st.floats(-3, 2), min_size=1, max_size=8), st.booleans(), st.integers(0, 99))
+def test_only_a_well_rated_translation_stands_in_and_it_is_not_judged_against_itself(targets, ranked, seed):
+    candidates = [Candidate(f"translation {n}", target) for n, target in enumerate(targets)]
+    changed = with_stand_ins([Group(REF, "", "", ranked, candidates)], Random(seed))
+    assert len(changed) == (not ranked and len(targets) > 3 and max(targets) > 0.3)
+    for group in changed:
+        (stand_in,) = (candidate for candidate in candidates if candidate not in group.candidates)
+        assert group.ref == stand_in.text
+        assert stand_in.target > 0.3 and stand_in.target >= sorted(targets)[-3]
+
+
+def test_stand_ins_add_passes_on_a_scale_of_their_own():
+    candidates = [Candidate(text, target) for text, target in zip("abcd", (1, 0, 0, -1), strict=True)]
+    groups = [Group(REF, "", "", False, candidates)]
+    batches = plan([(Data("", passes=1, stand_ins=2), groups)], Schedule())
+    drawn = sorted((draw.scale, draw.group.ref) for batch in batches for draw in batch)
+    assert drawn == [(0, REF), (1, "a"), (1, "a")]
 
 
 @given(st.floats(0.01, 1000), st.floats(-1000, 1000))

@@ -58,36 +58,10 @@ class Engine:
 
     def verdict(self, ref: str, hyp: str) -> Verdict:
         """All that the network says about one part."""
-        return self.model.judge(self._encode([ref, hyp], remembered=[ref]), [0], [1])
+        return self.model.judge(self.encode([ref, hyp], remembered=[ref]), [0], [1])
 
-    def _score_whole(self, refs: Sequence[str], hyps: Sequence[str], by_source: bool) -> NDArray[np.float64]:
-        scores = np.empty(len(refs))
-        for chunk in _chunks(refs, hyps, self.chunk_bytes):
-            chunk_refs, chunk_hyps = [refs[i] for i in chunk], [hyps[i] for i in chunk]
-            scores[chunk] = self._score_chunk(chunk_refs, chunk_hyps, by_source)
-        return scores
-
-    def _score_chunk(self, refs: list[str], hyps: list[str], by_source: bool) -> NDArray[np.float64]:
-        places = {text: place for place, text in enumerate(dict.fromkeys(refs + hyps))}
-        encoded = self._encode(list(places), remembered=set(refs))
-        ref_places, hyp_places = [places[ref] for ref in refs], [places[hyp] for hyp in hyps]
-
-        def judge(pairs: list[int]) -> torch.Tensor:
-            sides = [ref_places[i] for i in pairs], [hyp_places[i] for i in pairs]
-            return self.model.judge(encoded, *sides, by_source=by_source).quality
-
-        lengths = np.array([len(ids) for ids in encoded.ids])
-        done = list(
-            self._batched("judge", judge, np.maximum(lengths[ref_places], lengths[hyp_places]).tolist())
-        )
-        qualities = np.empty(len(refs))
-        # One copy from the device for the whole chunk, so that a GPU never waits between batches.
-        qualities[[i for pairs, _ in done for i in pairs]] = (
-            torch.cat([part for _, part in done]).cpu().numpy()
-        )
-        return score_of(qualities)
-
-    def _encode(self, texts: list[str], remembered: Container[str]) -> Encoded:
+    def encode(self, texts: list[str], remembered: Container[str] = ()) -> Encoded:
+        """The states of distinct texts. Those of the `remembered` ones stay in the cache."""
         if self.model.encoder is None:
             # Without an encoder a state belongs to a piece of the vocabulary, and costs next to nothing.
             return self.model.encode(texts, self.model.table.tokenize(texts))
@@ -113,6 +87,33 @@ class Engine:
             np.split(np.arange(ends[-1]), ends[:-1]),
             torch.cat([encoding.states for encoding in encodings]).float(),
         )
+
+    def _score_whole(self, refs: Sequence[str], hyps: Sequence[str], by_source: bool) -> NDArray[np.float64]:
+        scores = np.empty(len(refs))
+        for chunk in _chunks(refs, hyps, self.chunk_bytes):
+            chunk_refs, chunk_hyps = [refs[i] for i in chunk], [hyps[i] for i in chunk]
+            scores[chunk] = self._score_chunk(chunk_refs, chunk_hyps, by_source)
+        return scores
+
+    def _score_chunk(self, refs: list[str], hyps: list[str], by_source: bool) -> NDArray[np.float64]:
+        places = {text: place for place, text in enumerate(dict.fromkeys(refs + hyps))}
+        encoded = self.encode(list(places), remembered=set(refs))
+        ref_places, hyp_places = [places[ref] for ref in refs], [places[hyp] for hyp in hyps]
+
+        def judge(pairs: list[int]) -> torch.Tensor:
+            sides = [ref_places[i] for i in pairs], [hyp_places[i] for i in pairs]
+            return self.model.judge(encoded, *sides, by_source=by_source).quality
+
+        lengths = np.array([len(ids) for ids in encoded.ids])
+        done = list(
+            self._batched("judge", judge, np.maximum(lengths[ref_places], lengths[hyp_places]).tolist())
+        )
+        qualities = np.empty(len(refs))
+        # One copy from the device for the whole chunk, so that a GPU never waits between batches.
+        qualities[[i for pairs, _ in done for i in pairs]] = (
+            torch.cat([part for _, part in done]).cpu().numpy()
+        )
+        return score_of(qualities)
 
     def _batched(
         self, job: str, run: Callable[[list[int]], Result], lengths: list[int]

@@ -16,6 +16,7 @@ from deepbleu.models.encoder import Encoder
 from deepbleu.models.features import pair_features
 from deepbleu.models.head import Head, Side, Verdict
 from deepbleu.models.table import TokenTable
+from deepbleu.models.usage import Usage
 
 
 class Encoded(NamedTuple):
@@ -30,7 +31,8 @@ class Encoded(NamedTuple):
 class AlignedModel(Model):
     """Config: `encoder` (the arguments of `Encoder`, or None for the table alone), `key_width`,
     `value_width`, `head_width`, `dropout`, `estimates` (whether a second head judges by the source), and
-    optionally `anchor` (the arguments of `Anchor`) and `by_sentence` (whether paragraphs are cut up).
+    optionally `anchor` (the arguments of `Anchor`), `usage` (those of `Usage`, in place of an encoder) and
+    `by_sentence` (whether paragraphs are cut up).
     """
 
     kind = "aligned"
@@ -40,6 +42,9 @@ class AlignedModel(Model):
         self.table = TokenTable(assets)
         width = self.table.width
         self.encoder = Encoder(width, **config["encoder"]) if config["encoder"] else None
+        self.usage = Usage(**config["usage"]) if "usage" in config else None
+        if self.usage is not None:
+            width += config["usage"]["width"]
         self.widths = [config["key_width"], config["value_width"]]
         self.to_keys = nn.Linear(width, config["key_width"])
         self.to_values = nn.Linear(2 * width if self.encoder else width, config["value_width"])
@@ -48,7 +53,7 @@ class AlignedModel(Model):
         self.source_head = Head(*head_sizes) if config["estimates"] else None
 
     def stored_as_int8(self, tensor_name: str) -> bool:
-        return tensor_name.startswith("encoder.layers.")
+        return tensor_name.startswith(("encoder.layers.", "usage."))
 
     def encode(self, texts: Sequence[str], token_ids: Sequence[Sequence[int]]) -> Encoded:
         """Encode texts, given with their ids from `table.tokenize`."""
@@ -58,6 +63,8 @@ class AlignedModel(Model):
         pieces, rows = np.unique(ids, return_inverse=True)
         centred = self.table.centred(self._tensor(pieces))
         alone = functional.layer_norm(centred, centred.shape[-1:], eps=1e-12)
+        if self.usage is not None:
+            alone = torch.cat([alone, self.usage(self._tensor(pieces))], dim=-1)
         if self.encoder is None:
             keys, values = self.to_keys(alone), self.to_values(alone)
         else:

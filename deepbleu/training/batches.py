@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from deepbleu.inference.windows import fits_one_window
 from deepbleu.models.table import TokenTable
-from deepbleu.training.data import Candidate, Group, Span, grouped, paragraph
+from deepbleu.training.data import Candidate, Group, Span, grouped, paragraph, with_stand_ins
 from deepbleu.training.recipe import Data, Schedule
 from deepbleu.training.synthetic import Material, alter
 
@@ -56,8 +56,14 @@ def plan(files: list[tuple[Data, list[Group]]], schedule: Schedule) -> list[list
     scale = 0
     for data, groups in files:
         for alike in grouped(groups, lambda group: group.lp):
-            draws += [Draw(group, rng.choice(alike), scale) for group in _passes(alike, data, schedule, rng)]
-            scale += 1
+            versions = [(alike, data)]
+            if data.stand_ins:
+                # Machines resemble each other more than they do a reference, so these get their own scale.
+                versions.append((with_stand_ins(alike, rng), replace(data, passes=data.stand_ins)))
+            for members, use in versions:
+                hands = _passes(members, use, schedule, rng)
+                draws += [Draw(hand, rng.choice(alike), scale) for hand in hands]
+                scale += 1
     rng.shuffle(draws)
 
     batches: list[list[Draw]] = []

@@ -15,9 +15,10 @@ from deepbleu.training.checks import Agreement
 from deepbleu.training.data import dev_rows, training_groups, training_rows, usable_source, with_targets
 from deepbleu.training.loop import fit
 from deepbleu.training.pretrained import from_pretrained
-from deepbleu.training.recipe import Data, Estimator, Recipe
+from deepbleu.training.recipe import Data, Estimator, Network, Recipe
 from deepbleu.training.teachers import with_opinions
 from deepbleu.training.team import Team, joined_team
+from deepbleu.training.usage import learn_usage, sample_texts, usage_teacher
 
 
 def build(
@@ -36,6 +37,7 @@ def build(
         torch.manual_seed(recipe.schedule.seed)
         # Before the teachers' long work, so that a wrong name shows at once.
         model, card = _start(recipe)
+        teacher = usage_teacher(recipe.network, model) if isinstance(recipe.network, Network) else None
         files, dev = [], []
         for data in recipe.data:
             rows = read_judgments(folder / data.file)
@@ -48,6 +50,7 @@ def build(
         batches = plan(files, recipe.schedule)
         if not batches:
             raise ValueError(f"recipe {recipe.name} leaves no rows to train on")
+        texts = sample_texts(group for _, groups in files for group in groups)
         fit(
             model,
             batches,
@@ -61,6 +64,7 @@ def build(
             overwrite=overwrite,
             check_start=by_source,
             by_source=by_source,
+            prepare=teacher and partial(learn_usage, model, teacher, texts, team),
         )
 
 

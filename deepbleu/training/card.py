@@ -24,6 +24,7 @@ _LIMITS = """\
 
 def recipe_card(recipe: Recipe, network: Network, agreement: Agreement) -> str:
     layers = f"its first {network.layers} layers, fine-tuned" if network.layers else "none of its layers"
+    usage = f"\nThe commonest pieces also keep their mean states in the encoder of `{network.usage_from}`."
     return f"""\
 {_front_matter(network.base)}
 
@@ -34,7 +35,7 @@ def recipe_card(recipe: Recipe, network: Network, agreement: Agreement) -> str:
 ## Base model
 
 `{network.base}` ({network.terms}), revision `{network.revision or "main"}`: its embedding table, frozen and
-compressed, and {layers}.
+compressed, and {layers}.{usage * bool(network.usage_from)}
 
 ## Data
 

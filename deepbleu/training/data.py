@@ -4,6 +4,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Container, Hashable, Iterable
 from dataclasses import dataclass, replace
+from random import Random
 from typing import TypeVar
 
 import numpy as np
@@ -17,6 +18,9 @@ from deepbleu.training.recipe import Data
 WORST_TARGET, BEST_TARGET = -3.5, 2.5
 
 DEV_ONE_IN = 7
+
+# A translation may stand in for the reference if it is among so many best, and its target is above this.
+_STAND_IN_CHOICES, _STAND_IN_TARGET = 3, 0.3
 
 Item = TypeVar("Item")
 Span = tuple[int, int, str]
@@ -111,6 +115,24 @@ def training_groups(targeted: list[tuple[Judgment, float]]) -> list[Group]:
         if len(candidates) > 1 or not first.ranked:
             groups.append(Group(first.ref, usable_source(first), first.lp, first.ranked, candidates))
     return groups
+
+
+def with_stand_ins(groups: list[Group], rng: Random) -> list[Group]:
+    """The groups that have a good translation to spare, with it in the reference's place.
+
+    The judges rated by the source, so their ratings hold against any right wording. With a second one,
+    the network cannot learn the ratings by heart from the reference.
+    """
+    changed = []
+    for group in groups:
+        if group.ranked or len(group.candidates) <= _STAND_IN_CHOICES:
+            continue
+        best = sorted(group.candidates, key=lambda candidate: -candidate.target)[:_STAND_IN_CHOICES]
+        if good := [one for one in best if one.target > _STAND_IN_TARGET and one.text != group.ref]:
+            stand_in = rng.choice(good)
+            others = [candidate for candidate in group.candidates if candidate is not stand_in]
+            changed.append(replace(group, ref=stand_in.text, candidates=others))
+    return changed
 
 
 def paragraph(groups: list[Group]) -> Group:

@@ -57,12 +57,14 @@ def fit(
     overwrite: bool,
     check_start: bool,
     by_source: bool = False,
+    prepare: Callable[[], None] | None = None,
 ) -> None:
     """Train, and keep in `output` the weights that did best on `dev`.
 
     `origin` names where the starting weights came from, so that a run never resumes another's.
     With `check_start`, the starting weights compete too, so that the output is never worse on `dev`.
     With `by_source`, only the head that needs no reference learns, and it is the one measured.
+    `prepare` finishes the starting weights. It is slow work, which a resumed run is spared.
     """
     steps = math.ceil(len(batches) / team.size)
     state = StateFile(output)
@@ -87,6 +89,8 @@ def fit(
     else:
         check_destination(output, overwrite=overwrite)
         progress = Progress(run)
+        if prepare is not None:
+            prepare()
     parallel = team.parallel(objective)
 
     def check() -> float:

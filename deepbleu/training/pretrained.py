@@ -67,6 +67,9 @@ def from_pretrained(network: Network) -> AlignedModel:
     anchor = Anchor(network.anchor_similarity, network.anchor_characters, network.anchor_digits)
     if any(anchor):
         config["anchor"] = anchor._asdict()
+    if network.usage_from:
+        pieces = min(network.usage_pieces, len(kept_rows))
+        config["usage"] = {"pieces": pieces, "width": network.usage_width}
     model = AlignedModel(config, {TOKENIZER_FILE: vocabulary, TABLE_FILE: table})
     if model.encoder is not None:
         model.encoder.load_state_dict(_encoder_weights(weights, network.layers) | {"positions": positions})

@@ -28,6 +28,9 @@ class Network:
     anchor_similarity: float = 0.0
     anchor_characters: float = 0.0
     anchor_digits: float = 0.0
+    usage_from: str | None = None
+    usage_pieces: int = 30_000
+    usage_width: int = 64
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,7 @@ class Data:
     dev_one_in: int = 0
     checked: bool = True
     terms: str = "not stated"
+    stand_ins: float = 0.0
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import torch
-from torch import distributed, nn
+from torch import Tensor, distributed, nn
 
 from deepbleu.inference.devices import checked_device
 
@@ -29,7 +29,7 @@ class Team:
         """The module, with its gradients averaged over the team."""
         if self.size == 1:
             return module
-        # A batch without sources leaves a head unused. The only buffers are the frozen table.
+        # A batch without sources leaves a head unused. The only buffers are frozen.
         return nn.parallel.DistributedDataParallel(
             module, find_unused_parameters=True, broadcast_buffers=False
         )
@@ -41,6 +41,12 @@ class Team:
             distributed.broadcast_object_list(values)
         value: Value = values[0]
         return value
+
+    def summed(self, tensor: Tensor) -> Tensor:
+        """The tensor, to which those of the other processes are added."""
+        if self.size > 1:
+            distributed.all_reduce(tensor)
+        return tensor
 
     def shared_out(
         self, compute: Callable[[Sequence[Item]], list[Value]], items: Sequence[Item]
