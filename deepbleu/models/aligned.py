@@ -28,6 +28,11 @@ class Encoded(NamedTuple):
     states: Tensor
 
 
+def normalised(centred: Tensor) -> Tensor:
+    """The table's centred vectors, as the keys and values read them."""
+    return functional.layer_norm(centred, centred.shape[-1:], eps=1e-12)
+
+
 class AlignedModel(Model):
     """Config: `encoder` (the arguments of `Encoder`, or None for the table alone), `key_width`,
     `value_width`, `head_width`, `dropout`, `estimates` (whether a second head judges by the source), and
@@ -62,7 +67,7 @@ class AlignedModel(Model):
         ids = np.fromiter(chain.from_iterable(token_ids[index] for index in order), dtype=np.int64)
         pieces, rows = np.unique(ids, return_inverse=True)
         centred = self.table.centred(self._tensor(pieces))
-        alone = functional.layer_norm(centred, centred.shape[-1:], eps=1e-12)
+        alone = normalised(centred)
         if self.usage is not None:
             alone = torch.cat([alone, self.usage(self._tensor(pieces))], dim=-1)
         if self.encoder is None:

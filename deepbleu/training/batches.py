@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from deepbleu.inference.windows import fits_one_window
 from deepbleu.models.table import TokenTable
-from deepbleu.training.data import Candidate, Group, Span, grouped, paragraph, with_stand_ins
+from deepbleu.training.data import GOOD_TARGET, Candidate, Group, Span, grouped, paragraph, with_stand_ins
 from deepbleu.training.recipe import Data, Schedule
 from deepbleu.training.synthetic import Material, alter
 
@@ -125,7 +125,7 @@ class BatchBuilder:
     def _add_altered(self, draw: Draw, best_row: int, best: Candidate, ruinous_odds: float) -> None:
         group = draw.group
         # Spoiling the reference itself teaches that one grave error outweighs a high overlap.
-        from_ref = not group.ranked and best.target > 0.3 and self.rng.random() < 0.4
+        from_ref = not group.ranked and best.target > GOOD_TARGET and self.rng.random() < 0.4
         original = Candidate(group.ref, _REFERENCE_TARGET) if from_ref else best
         altered = alter(Material(original.text, group, draw.stranger, self.rng), ruinous_odds)
         if altered is None:

@@ -16,11 +16,13 @@ from deepbleu.training.recipe import Data
 
 # Targets are in standard deviations. Beyond these, a rating says more about the rater than the text.
 WORST_TARGET, BEST_TARGET = -3.5, 2.5
+# Above this, a translation is good enough to be set beside the reference, or in its place.
+GOOD_TARGET = 0.3
 
 DEV_ONE_IN = 7
 
-# A translation may stand in for the reference if it is among so many best, and its target is above this.
-_STAND_IN_CHOICES, _STAND_IN_TARGET = 3, 0.3
+# A good translation may stand in for the reference if it is among so many best.
+_STAND_IN_CHOICES = 3
 
 Item = TypeVar("Item")
 Span = tuple[int, int, str]
@@ -128,7 +130,7 @@ def with_stand_ins(groups: list[Group], rng: Random) -> list[Group]:
         if group.ranked or len(group.candidates) <= _STAND_IN_CHOICES:
             continue
         best = sorted(group.candidates, key=lambda candidate: -candidate.target)[:_STAND_IN_CHOICES]
-        if good := [one for one in best if one.target > _STAND_IN_TARGET and one.text != group.ref]:
+        if good := [one for one in best if one.target > GOOD_TARGET and one.text != group.ref]:
             stand_in = rng.choice(good)
             others = [candidate for candidate in group.candidates if candidate is not stand_in]
             changed.append(replace(group, ref=stand_in.text, candidates=others))

@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from deepbleu.inference.engine import Engine
 from deepbleu.inference.precision import set_precision
-from deepbleu.models.aligned import AlignedModel
+from deepbleu.models.aligned import AlignedModel, normalised
 from deepbleu.models.checkpoint import load_checkpoint
 from deepbleu.models.table import TOKENIZER_FILE
 from deepbleu.progress import progress_bar
@@ -56,7 +56,7 @@ def learn_usage(student: AlignedModel, teacher: AlignedModel, texts: Sequence[st
     ids = counts.argsort(descending=True, stable=True)[: len(student.usage.ids)].sort().values
     counts = counts[ids].unsqueeze(1)
     means = sums[ids] / counts.clamp(min=1)
-    alone = functional.layer_norm(student.table.centred(ids), [student.table.width], eps=1e-12)
+    alone = normalised(student.table.centred(ids))
     weights = counts.clamp(max=_WELL_KNOWN).sqrt()
 
     # Only what the table cannot tell is kept. So the zeros that rarer pieces get are the best guess.
