@@ -24,6 +24,8 @@ from deepbleu.models.checkpoint import Checkpoint, load_checkpoint, open_checkpo
 from deepbleu.result import Explanation, Score
 
 Progress = Callable[[int], object]
+# The scores of the segments with the given indices.
+ScoresAt = Callable[[list[int]], NDArray[np.float64]]
 
 # Segments between two reports of progress. It also bounds the memory that the work on them takes.
 _STRIDE = 2000
@@ -81,29 +83,22 @@ class DeepBLEU:
         """
         references, hypotheses = checked_pairs(refs, hyps)
         signature = self.signature(reference_count(references))
+        by_reference = partial(_scores_at, self._score_pairs, references, hypotheses)
         if sources is None:
-            segments = self._segments(self._score_pairs, references, hypotheses, progress)
-            return Score(float(segments.mean()), segments, signature)
+            return self._in_strides(by_reference, references, signature, progress)
         originals = checked_texts(sources, "sources")
-        # First, so that a model that cannot estimate says so before any work.
-        estimates = self.estimate(originals, hypotheses).segments
-        scores = self._segments(self._score_pairs, references, hypotheses, progress)
-        segments = with_estimates(scores, estimates, originals)
-        return Score(float(segments.mean()), segments, f"{signature}|with-sources")
+        by_source = self._estimator(originals, hypotheses)
+
+        def by_both(part: list[int]) -> NDArray[np.float64]:
+            return with_estimates(by_reference(part), by_source(part), [originals[i] for i in part])
+
+        return self._in_strides(by_both, references, f"{signature}|with-sources", progress)
 
     def estimate(self, sources: Texts, hyps: Texts, *, progress: Progress | None = None) -> Score:
         """Score each hypothesis from its source alone, with no reference."""
         originals, hypotheses = checked_texts(sources, "sources"), checked_texts(hyps, "hyps")
-        if len(originals) != len(hypotheses):
-            raise ValueError(f"sources has {len(originals)} segments but hyps has {len(hypotheses)}")
-        if not hypotheses:
-            raise ValueError("nothing to score: sources and hyps are empty")
-        if self._engine is None or self._engine.model.source_head is None:
-            raise ValueError(f"the model {self.name} cannot judge without a reference; default and fast can")
-        score_pairs = partial(self._engine.score_pairs, by_source=True)
-        singly = [[text] for text in originals]
-        segments = self._segments(score_pairs, singly, hypotheses, progress, by_source=True)
-        return Score(float(segments.mean()), segments, self.signature(0))
+        by_source = self._estimator(originals, hypotheses)
+        return self._in_strides(by_source, originals, self.signature(0), progress)
 
     def prefer(self, refs: References, firsts: Texts, seconds: Texts) -> NDArray[np.float64]:
         """For each segment, the probability that the first translation is better than the second."""
@@ -163,33 +158,50 @@ class DeepBLEU:
         files, name, device, precision, batch_size = state
         self._start(open_checkpoint(files, name), name, checked_device(device), precision, batch_size)
 
-    def _segments(
+    def _estimator(self, sources: Sequence[str], hyps: Sequence[str]) -> ScoresAt:
+        if len(sources) != len(hyps):
+            raise ValueError(f"sources has {len(sources)} segments but hyps has {len(hyps)}")
+        if not hyps:
+            raise ValueError("nothing to score: sources and hyps are empty")
+        if self._engine is None or self._engine.model.source_head is None:
+            raise ValueError(f"the model {self.name} cannot judge without a reference; default and fast can")
+        score_pairs = partial(self._engine.score_pairs, by_source=True)
+        return partial(_scores_at, score_pairs, [[text] for text in sources], hyps, by_source=True)
+
+    def _in_strides(
         self,
-        score_pairs: ScorePairs,
-        refs: Sequence[list[str]],
-        hyps: Sequence[str],
+        scores_at: ScoresAt,
+        refs: Sequence[str | list[str]],
+        signature: str,
         progress: Progress | None,
-        *,
-        by_source: bool = False,
-    ) -> NDArray[np.float64]:
-        segments = np.empty(len(hyps))
+    ) -> Score:
+        segments = np.empty(len(refs))
         # Segments that share a reference go together, so that it is encoded once even if it is not cached.
-        order = sorted(range(len(hyps)), key=refs.__getitem__)
+        order = sorted(range(len(refs)), key=refs.__getitem__)
         for start in range(0, len(order), _STRIDE):
             part = order[start : start + _STRIDE]
             with self._scoring():
-                segments[part] = segment_scores(
-                    score_pairs, [refs[i] for i in part], [hyps[i] for i in part], by_source=by_source
-                )
+                segments[part] = scores_at(part)
             if progress is not None:
                 progress(len(part))
-        return segments
+        return Score(float(segments.mean()), segments, signature)
 
     @contextmanager
     def _scoring(self) -> Iterator[None]:
         """Sets aside, in this thread, what a surrounding training loop may have switched on."""
         with torch.inference_mode(), torch.autocast(self.device.type, enabled=False):
             yield
+
+
+def _scores_at(
+    score_pairs: ScorePairs,
+    refs: Sequence[list[str]],
+    hyps: Sequence[str],
+    part: list[int],
+    *,
+    by_source: bool = False,
+) -> NDArray[np.float64]:
+    return segment_scores(score_pairs, [refs[i] for i in part], [hyps[i] for i in part], by_source=by_source)
 
 
 _loading = threading.Lock()

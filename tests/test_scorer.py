@@ -175,6 +175,20 @@ def test_sources_take_a_share_and_keep_the_rules(bundled):
     assert both.signature == f"{alone.signature}|with-sources"
 
 
+def test_progress_with_sources_keeps_step_with_the_work(monkeypatch):
+    monkeypatch.setattr("deepbleu.scorer._STRIDE", 2)
+    scorer, reports = DeepBLEU(), []
+    sources = [f"Das ist Satz {number}." for number in range(len(REFS))]
+
+    def note(count):
+        reports.append((count, sum(scorer._engine.cache.get(source) is not None for source in sources)))
+
+    both = scorer.score(REFS, HYPS, sources=sources, progress=note)
+    assert reports == [(2, 2), (2, 4), (1, 5)]
+    singly = zip(REFS, HYPS, sources, strict=True)
+    same(both.segments, [scorer.score(ref, hyp, sources=source) for ref, hyp, source in singly], 0.01)
+
+
 def test_score_refuses_sources_of_another_length():
     with pytest.raises(ValueError, match="sources has 1 segments but hyps has 2"):
         score(["a", "b"], ["a", "c"], sources=["x"], model="fast")
