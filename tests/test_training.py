@@ -18,7 +18,7 @@ from deepbleu.training.adapt import adapt
 from deepbleu.training.batches import plan
 from deepbleu.training.data import Candidate, Group, dev_rows, training_rows, with_stand_ins, with_targets
 from deepbleu.training.pretrained import from_pretrained
-from deepbleu.training.recipe import Data, Network, Schedule, load_recipe
+from deepbleu.training.recipe import RECIPE_FOLDER, Data, Network, Schedule, load_recipe
 from deepbleu.training.synthetic import RULES, Material
 from deepbleu.training.teachers import with_opinions
 from deepbleu.training.team import Team
@@ -276,10 +276,14 @@ def test_every_rule_takes_any_text_and_follows_its_seed(text, other, seed):
 @pytest.mark.parametrize(
     ("name", "recipe_name"), [("default", "default"), ("default", "estimator"), ("fast", "fast")]
 )
-def test_the_shipped_weights_come_from_the_shipped_recipes_and_no_test_year(name, recipe_name):
-    recipe = load_recipe(recipe_name)
-    assert recipe.text.strip() in (BUNDLED_FOLDER / name / "README.md").read_text(encoding="utf-8")
-    for data in recipe.data:
+def test_the_shipped_weights_come_from_the_shipped_recipes(name, recipe_name):
+    card = (BUNDLED_FOLDER / name / "README.md").read_text(encoding="utf-8")
+    assert load_recipe(recipe_name).text.strip() in card
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in RECIPE_FOLDER.glob("*.toml")))
+def test_no_bundled_recipe_learns_from_a_test_year_or_the_dev_rows(name):
+    for data in load_recipe(name).data:
         assert not re.match("wmt(12|13|14|17|23)|challenge|sick|stsb", data.file)
         assert data.dev_one_in == 7 or not data.file.startswith("wmt22")
 
