@@ -10,12 +10,13 @@ from deepbleu.judgments import Judgment, read_judgments
 from deepbleu.models.aligned import AlignedModel
 from deepbleu.models.checkpoint import CARD_FILE, load_checkpoint
 from deepbleu.training.batches import plan
-from deepbleu.training.card import estimator_card, recipe_card
+from deepbleu.training.card import continuation_card, estimator_card, recipe_card
 from deepbleu.training.checks import Agreement
 from deepbleu.training.data import dev_rows, training_groups, training_rows, usable_source, with_targets
 from deepbleu.training.loop import fit
+from deepbleu.training.mentor import Mentor
 from deepbleu.training.pretrained import from_pretrained
-from deepbleu.training.recipe import Data, Estimator, Network, Recipe
+from deepbleu.training.recipe import Continuation, Data, Estimator, Network, Recipe
 from deepbleu.training.teachers import with_opinions
 from deepbleu.training.team import Team, joined_team
 from deepbleu.training.usage import learn_usage, sample_texts, usage_teacher
@@ -38,6 +39,7 @@ def build(
         # Before the teachers' long work, so that a wrong name shows at once.
         model, card = _start(recipe)
         teacher = usage_teacher(recipe.network, model) if isinstance(recipe.network, Network) else None
+        mentor = None if recipe.mentor is None else Mentor(recipe.mentor, model, team.device)
         files, dev = [], []
         for data in recipe.data:
             rows = read_judgments(folder / data.file)
@@ -62,20 +64,26 @@ def build(
             card=card,
             report=report,
             overwrite=overwrite,
-            check_start=by_source,
+            check_start=not isinstance(recipe.network, Network),
             by_source=by_source,
             prepare=teacher and partial(learn_usage, model, teacher, texts, team),
+            mentor=mentor,
         )
 
 
 def _start(recipe: Recipe) -> tuple[AlignedModel, Callable[[Agreement], str]]:
     """The model to train, and what writes its card."""
-    if not isinstance(recipe.network, Estimator):
+    if isinstance(recipe.network, Network):
         return from_pretrained(recipe.network), partial(recipe_card, recipe, recipe.network)
     checkpoint = load_checkpoint(recipe.network.start)
-    if not isinstance(checkpoint.model, AlignedModel) or checkpoint.model.source_head is None:
+    model, card = checkpoint.model, checkpoint.files.get(CARD_FILE, b"").decode()
+    if isinstance(recipe.network, Continuation):
+        if not isinstance(model, AlignedModel):
+            raise ValueError(f"recipe {recipe.name}: {recipe.network.start} was not made by a recipe")
+        return model, partial(continuation_card, recipe, card)
+    if not isinstance(model, AlignedModel) or model.source_head is None:
         raise ValueError(f"recipe {recipe.name}: {recipe.network.start} cannot judge without a reference")
-    return checkpoint.model, partial(estimator_card, recipe, checkpoint.files.get(CARD_FILE, b"").decode())
+    return model, partial(estimator_card, recipe, card)
 
 
 def _with_sources(rows: list[Judgment], data: Data) -> list[Judgment]:

@@ -1,5 +1,9 @@
 """Model cards: the README of a checkpoint, in the form that the Hugging Face hub shows."""
 
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
 from deepbleu.training.checks import Agreement
 from deepbleu.training.recipe import Network, Recipe
 
@@ -53,19 +57,28 @@ compressed, and {layers}.{usage * bool(network.usage_from)}
 
 def estimator_card(recipe: Recipe, start_card: str, agreement: Agreement) -> str:
     """The starting model's card, which still holds for scores with a reference, and what was added."""
-    return f"""\
-{start_card.strip()}
-
+    section = f"""\
 ## Without a reference
 
-Afterwards the head that judges by the source was trained further, alone, by the recipe `{recipe.name}`.
+Afterwards the head that judges by the source was trained further, alone, by the recipe `{recipe.name}`."""
+    return _extended(start_card, section, recipe, agreement)
 
-{_data_section(recipe, agreement)}
 
-```toml
-{recipe.text.strip()}
-```
-""".lstrip()
+def continuation_card(recipe: Recipe, start_card: str, agreement: Agreement) -> str:
+    section = (
+        f"## Further training\n\nAfterwards the model was trained further, by the recipe `{recipe.name}`."
+    )
+    return _extended(start_card, section, recipe, agreement)
+
+
+def average_card(names: Sequence[str], cards: Sequence[str]) -> str:
+    """Each section of the models' cards, once, so that none of their data and terms is lost."""
+    # A card's first part is its front matter and title, which the first model gives.
+    parts = [re.split(r"\n(?=## )", card) for card in cards]
+    sections = dict.fromkeys(section.strip() for _, *rest in parts for section in rest)
+    models = ", ".join(f"`{Path(name).name}`" for name in names)
+    mean = f"## Averaging\n\nThese weights are the mean of those of {models}. The figures above are theirs."
+    return "\n\n".join([parts[0][0].strip(), *sections, mean]).lstrip() + "\n"
 
 
 def adapted_card(start: str, signature: str, row_count: int, agreement: Agreement) -> str:
@@ -88,9 +101,26 @@ On the dev rows, by which the weights were chosen: {str(agreement) or "not measu
 """
 
 
+def _extended(start_card: str, section: str, recipe: Recipe, agreement: Agreement) -> str:
+    return f"""\
+{start_card.strip()}
+
+{section}
+
+{_data_section(recipe, agreement)}
+
+```toml
+{recipe.text.strip()}
+```
+""".lstrip()
+
+
 def _data_section(recipe: Recipe, agreement: Agreement) -> str:
     data = "\n".join(f"| `{data.file}` | {data.passes:g} | {data.terms} |" for data in recipe.data)
-    teachers = ", ".join(sorted({name for data in recipe.data for name in data.teachers}))
+    names = {name for data in recipe.data for name in data.teachers}
+    if recipe.mentor is not None:
+        names.add(f"the model `{recipe.mentor}`")
+    teachers = ", ".join(sorted(names))
     taught = f" Some targets are in part model-labelled, by the scores of {teachers}." * bool(teachers)
     return f"""\
 | file | passes | labellers and terms |

@@ -41,6 +41,14 @@ class Estimator:
 
 
 @dataclass(frozen=True)
+class Continuation:
+    """The `[continuation]` table, in place of `[network]`: a trained model that goes on learning."""
+
+    start: str
+    mentor: str | None = None
+
+
+@dataclass(frozen=True)
 class Schedule:
     """The `[schedule]` table."""
 
@@ -58,6 +66,7 @@ class Schedule:
     checks: int = 10
     patience: int = 4
     left_out: list[str] = field(default_factory=list)
+    state_weight: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -75,15 +84,27 @@ class Data:
     checked: bool = True
     terms: str = "not stated"
     stand_ins: float = 0.0
+    mentor_weight: float = 0.0
 
 
 @dataclass(frozen=True)
 class Recipe:
     name: str
     text: str
-    network: Network | Estimator
+    network: Network | Estimator | Continuation
     schedule: Schedule
     data: list[Data]
+
+    @property
+    def mentor(self) -> str | None:
+        return self.network.mentor if isinstance(self.network, Continuation) else None
+
+
+_STARTS: dict[str, type[Network | Estimator | Continuation]] = {
+    "network": Network,
+    "estimator": Estimator,
+    "continuation": Continuation,
+}
 
 
 def load_recipe(name: str | Path) -> Recipe:
@@ -95,23 +116,34 @@ def load_recipe(name: str | Path) -> Recipe:
     try:
         text = path.read_text(encoding="utf-8-sig")
         tables = tomllib.loads(text)
-        if unknown := tables.keys() - {"network", "estimator", "schedule", "data"}:
+        if unknown := tables.keys() - {*_STARTS, "schedule", "data"}:
             raise ValueError(f"unknown table [{min(unknown)}]")
         if not isinstance(tables.get("data"), list):
             raise ValueError("there is no [[data]] table")
-        if "estimator" in tables and "network" in tables:
-            raise ValueError("[estimator] takes the place of [network]; give one of them")
-        return Recipe(
+        start, *others = [name for name in _STARTS if name in tables] or ["network"]
+        if others:
+            raise ValueError(f"[{others[0]}] takes the place of [{start}]; give one of them")
+        recipe = Recipe(
             path.stem,
             text,
-            _section(Estimator, tables["estimator"])
-            if "estimator" in tables
-            else _section(Network, tables.get("network", {})),
+            _section(_STARTS[start], tables.get(start, {})),
             _section(Schedule, tables.get("schedule", {})),
             [_section(Data, table) for table in tables["data"]],
         )
+        _check_mentoring(recipe)
+        return recipe
     except (TypeError, ValueError) as error:
         raise ValueError(f"recipe {path}: {error}") from error
+
+
+def _check_mentoring(recipe: Recipe) -> None:
+    shares = [data.mentor_weight for data in recipe.data]
+    if max(shares, default=0) > 1:
+        raise ValueError(f"mentor_weight = {max(shares)} is a share, and must not exceed 1")
+    if recipe.mentor is None and (any(shares) or recipe.schedule.state_weight):
+        raise ValueError("mentor_weight and state_weight need a mentor in [continuation]")
+    if recipe.mentor is not None and not any(shares):
+        raise ValueError("the mentor has nothing to read; give a [[data]] table a mentor_weight")
 
 
 def _section(kind: type[Section], table: dict[str, Any]) -> Section:
