@@ -83,11 +83,13 @@ class DeepBLEU:
         """
         references, hypotheses = checked_pairs(refs, hyps)
         signature = self.signature(reference_count(references))
-        by_reference = partial(_scores_at, self._score_pairs, references, hypotheses)
         if sources is None:
+            by_reference = partial(_scores_at, self._score_pairs, references, hypotheses)
             return self._in_strides(by_reference, references, signature, progress)
         originals = checked_texts(sources, "sources")
-        by_source = self._estimator(originals, hypotheses)
+        engine = self._estimating_engine(originals, hypotheses).remembering_hypotheses()
+        by_reference = partial(_scores_at, engine.score_pairs, references, hypotheses)
+        by_source = _estimates_at(engine, originals, hypotheses)
 
         def by_both(part: list[int]) -> NDArray[np.float64]:
             return with_estimates(by_reference(part), by_source(part), [originals[i] for i in part])
@@ -97,7 +99,7 @@ class DeepBLEU:
     def estimate(self, sources: Texts, hyps: Texts, *, progress: Progress | None = None) -> Score:
         """Score each hypothesis from its source alone, with no reference."""
         originals, hypotheses = checked_texts(sources, "sources"), checked_texts(hyps, "hyps")
-        by_source = self._estimator(originals, hypotheses)
+        by_source = _estimates_at(self._estimating_engine(originals, hypotheses), originals, hypotheses)
         return self._in_strides(by_source, originals, self.signature(0), progress)
 
     def prefer(self, refs: References, firsts: Texts, seconds: Texts) -> NDArray[np.float64]:
@@ -158,15 +160,14 @@ class DeepBLEU:
         files, name, device, precision, batch_size = state
         self._start(open_checkpoint(files, name), name, checked_device(device), precision, batch_size)
 
-    def _estimator(self, sources: Sequence[str], hyps: Sequence[str]) -> ScoresAt:
+    def _estimating_engine(self, sources: Sequence[str], hyps: Sequence[str]) -> Engine:
         if len(sources) != len(hyps):
             raise ValueError(f"sources has {len(sources)} segments but hyps has {len(hyps)}")
         if not hyps:
             raise ValueError("nothing to score: sources and hyps are empty")
         if self._engine is None or self._engine.model.source_head is None:
             raise ValueError(f"the model {self.name} cannot judge without a reference; default and fast can")
-        score_pairs = partial(self._engine.score_pairs, by_source=True)
-        return partial(_scores_at, score_pairs, [[text] for text in sources], hyps, by_source=True)
+        return self._engine
 
     def _in_strides(
         self,
@@ -202,6 +203,11 @@ def _scores_at(
     by_source: bool = False,
 ) -> NDArray[np.float64]:
     return segment_scores(score_pairs, [refs[i] for i in part], [hyps[i] for i in part], by_source=by_source)
+
+
+def _estimates_at(engine: Engine, sources: Sequence[str], hyps: Sequence[str]) -> ScoresAt:
+    score_pairs = partial(engine.score_pairs, by_source=True)
+    return partial(_scores_at, score_pairs, [[text] for text in sources], hyps, by_source=True)
 
 
 _loading = threading.Lock()

@@ -8,6 +8,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from deepbleu import DeepBLEU
 from deepbleu.inference.batching import batches
 from deepbleu.inference.cache import EncodingCache
 from deepbleu.inference.engine import Engine
@@ -79,6 +80,15 @@ def test_a_text_is_encoded_once_and_a_reference_is_remembered(model, sentences):
     ref_size, first_size, second_size = map(len, model.table.tokenize([ref, first, second]))
     assert encoded_tokens(model, lambda: engine.score_pairs([ref] * 9, [first] * 9)) == ref_size + first_size
     assert encoded_tokens(model, lambda: engine.score_pairs([ref], [second])) == second_size
+
+
+def test_scoring_with_sources_encodes_a_hypothesis_once_and_keeps_none(sentences):
+    scorer = DeepBLEU()
+    model, texts = scorer._engine.model, [sentences[0], sentences[1], "Der Fahrer putzte ein Boot."]
+    ref, hyp, source = texts
+    sizes = [len(ids) for ids in model.table.tokenize(texts)]
+    assert encoded_tokens(model, lambda: scorer.score(ref, hyp, sources=source)) == sum(sizes)
+    assert encoded_tokens(model, lambda: scorer.score(ref, hyp, sources=source)) == sizes[1]
 
 
 def test_a_full_cache_levels_off_and_changes_no_score(model, sentences):

@@ -1,5 +1,6 @@
 """Runs the aligned network over many pairs: each text encoded once, in batches of like length."""
 
+import copy
 from collections.abc import Callable, Container, Iterator, Sequence
 from functools import partial
 from typing import TypeVar
@@ -36,6 +37,13 @@ class Engine:
         self.batch_tokens = {job: cores * n if on_cpu else _GPU_TOKENS for job, n in _CORE_TOKENS.items()}
         self.chunk_bytes = _CHUNK_BYTES if on_cpu and model.encoder is not None else _LARGE_CHUNK_BYTES
         self.cache = EncodingCache()
+        self.hypothesis_cache: EncodingCache | None = None
+
+    def remembering_hypotheses(self) -> "Engine":
+        """A twin for one job that judges each hypothesis twice. They go apart, to push out no reference."""
+        twin = copy.copy(self)
+        twin.hypothesis_cache = EncodingCache()
+        return twin
 
     def score_pairs(
         self, refs: Sequence[str], hyps: Sequence[str], *, by_source: bool = False
@@ -65,7 +73,7 @@ class Engine:
         if self.model.encoder is None:
             # Without an encoder a state belongs to a piece of the vocabulary, and costs next to nothing.
             return self.model.encode(texts, self.model.table.tokenize(texts))
-        known = {text: encoding for text in texts if (encoding := self.cache.get(text))}
+        known = {text: encoding for text in texts if (encoding := self._cached(text))}
         new = [text for text in texts if text not in known]
         ids = self.model.table.tokenize(new)
 
@@ -79,6 +87,8 @@ class Engine:
                 known[text] = Encoding(tokens, states[rows[0] : rows[-1] + 1])
                 if text in remembered:
                     self.cache.put(text, known[text])
+                elif self.hypothesis_cache is not None:
+                    self.hypothesis_cache.put(text, known[text])
         encodings = [known[text] for text in texts]
         ends = np.cumsum([len(encoding.ids) for encoding in encodings])
         return Encoded(
@@ -87,6 +97,9 @@ class Engine:
             np.split(np.arange(ends[-1]), ends[:-1]),
             torch.cat([encoding.states for encoding in encodings]).float(),
         )
+
+    def _cached(self, text: str) -> Encoding | None:
+        return self.cache.get(text) or (self.hypothesis_cache.get(text) if self.hypothesis_cache else None)
 
     def _score_whole(self, refs: Sequence[str], hyps: Sequence[str], by_source: bool) -> NDArray[np.float64]:
         scores = np.empty(len(refs))
