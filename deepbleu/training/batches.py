@@ -25,15 +25,11 @@ _SORTED_POOL = 512
 
 
 class Draw(NamedTuple):
-    """A few translations of one group. `scale` numbers the file and language pair that rated them.
-
-    `mentored` is the share of each target that a mentor decides.
-    """
+    """A few translations of one group. `scale` numbers the file and language pair that rated them."""
 
     group: Group
     stranger: Group
     scale: int
-    mentored: float = 0.0
 
 
 @dataclass
@@ -66,7 +62,7 @@ def plan(files: list[tuple[Data, list[Group]]], schedule: Schedule) -> list[list
                 versions.append((with_stand_ins(alike, rng), replace(data, passes=data.stand_ins)))
             for members, use in versions:
                 hands = _passes(members, use, schedule, rng)
-                draws += [Draw(hand, rng.choice(alike), scale, data.mentor_weight) for hand in hands]
+                draws += [Draw(hand, rng.choice(alike), scale) for hand in hands]
                 scale += 1
     rng.shuffle(draws)
 

@@ -14,7 +14,6 @@ from deepbleu.training.card import continuation_card, estimator_card, recipe_car
 from deepbleu.training.checks import Agreement
 from deepbleu.training.data import dev_rows, training_groups, training_rows, usable_source, with_targets
 from deepbleu.training.loop import fit
-from deepbleu.training.mentor import Mentor
 from deepbleu.training.pretrained import from_pretrained
 from deepbleu.training.recipe import Continuation, Data, Estimator, Network, Recipe
 from deepbleu.training.teachers import with_opinions
@@ -39,7 +38,6 @@ def build(
         # Before the teachers' long work, so that a wrong name shows at once.
         model, card = _start(recipe)
         teacher = usage_teacher(recipe.network, model) if isinstance(recipe.network, Network) else None
-        mentor = None if recipe.mentor is None else Mentor(recipe.mentor, model, team.device)
         files, dev = [], []
         for data in recipe.data:
             rows = read_judgments(folder / data.file)
@@ -67,7 +65,6 @@ def build(
             check_start=not isinstance(recipe.network, Network),
             by_source=by_source,
             prepare=teacher and partial(learn_usage, model, teacher, texts, team),
-            mentor=mentor,
         )
 
 
@@ -79,7 +76,7 @@ def _start(recipe: Recipe) -> tuple[AlignedModel, Callable[[Agreement], str]]:
     model, card = checkpoint.model, checkpoint.files.get(CARD_FILE, b"").decode()
     if isinstance(recipe.network, Continuation):
         if not isinstance(model, AlignedModel):
-            raise ValueError(f"recipe {recipe.name}: {recipe.network.start} was not made by a recipe")
+            raise ValueError(f"recipe {recipe.name}: {recipe.network.start} is one of the papers' models")
         return model, partial(continuation_card, recipe, card)
     if not isinstance(model, AlignedModel) or model.source_head is None:
         raise ValueError(f"recipe {recipe.name}: {recipe.network.start} cannot judge without a reference")

@@ -117,10 +117,7 @@ def _extended(start_card: str, section: str, recipe: Recipe, agreement: Agreemen
 
 def _data_section(recipe: Recipe, agreement: Agreement) -> str:
     data = "\n".join(f"| `{data.file}` | {data.passes:g} | {data.terms} |" for data in recipe.data)
-    names = {name for data in recipe.data for name in data.teachers}
-    if recipe.mentor is not None:
-        names.add(f"the model `{recipe.mentor}`")
-    teachers = ", ".join(sorted(names))
+    teachers = ", ".join(sorted({name for data in recipe.data for name in data.teachers}))
     taught = f" Some targets are in part model-labelled, by the scores of {teachers}." * bool(teachers)
     return f"""\
 | file | passes | labellers and terms |

@@ -17,7 +17,6 @@ from deepbleu.progress import progress_bar
 from deepbleu.training.batches import BatchBuilder, Draw
 from deepbleu.training.checks import Agreement, Targeted, measure
 from deepbleu.training.loss import Loss
-from deepbleu.training.mentor import Imitation, Mentor
 from deepbleu.training.recipe import Schedule
 from deepbleu.training.state import Progress, StateFile
 from deepbleu.training.team import Team
@@ -29,21 +28,11 @@ _WARMUP = 0.04
 class Objective(nn.Module):
     """From a batch's draws to its loss."""
 
-    def __init__(
-        self,
-        model: AlignedModel,
-        scale_count: int,
-        schedule: Schedule,
-        by_source: bool,
-        mentor: Mentor | None,
-    ) -> None:
+    def __init__(self, model: AlignedModel, scale_count: int, schedule: Schedule, by_source: bool) -> None:
         super().__init__()
         self.model, self.loss, self.schedule = model, Loss(scale_count, schedule, by_source), schedule
-        self.mentor = mentor
-        self.imitation = Imitation(model.widths, mentor.model.widths) if mentor else None
 
     def forward(self, draws: list[Draw], rng: Random) -> Tensor:
-        draws, mentor_states = self.mentor.read(draws) if self.mentor else (draws, None)
         builder = BatchBuilder(self.model.table, rng, with_sources=self.model.source_head is not None)
         for draw in draws:
             builder.add(draw, self.schedule)
@@ -51,8 +40,6 @@ class Objective(nn.Module):
         with torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bfloat16(device)):
             encoded = self.model.encode(list(batch.texts), batch.ids)
         loss: Tensor = self.loss(self.model, encoded, batch)
-        if self.imitation is not None and mentor_states is not None:
-            loss = loss + self.schedule.state_weight * self.imitation(encoded, mentor_states)
         return loss
 
 
@@ -71,7 +58,6 @@ def fit(
     check_start: bool,
     by_source: bool = False,
     prepare: Callable[[], None] | None = None,
-    mentor: Mentor | None = None,
 ) -> None:
     """Train, and keep in `output` the weights that did best on `dev`.
 
@@ -79,7 +65,6 @@ def fit(
     With `check_start`, the starting weights compete too, so that the output is never worse on `dev`.
     With `by_source`, only the head that needs no reference learns, and it is the one measured.
     `prepare` finishes the starting weights. It is slow work, which a resumed run is spared.
-    A `mentor` reads the draws that ask for one, and the model learns from its verdicts and states.
     """
     steps = math.ceil(len(batches) / team.size)
     state = StateFile(output)
@@ -91,7 +76,7 @@ def fit(
             "choose another folder, or ask to overwrite it"
         )
     scale_count = 1 + max(draw.scale for draws in batches for draw in draws)
-    objective = Objective(model, scale_count, schedule, by_source, mentor).to(team.device)
+    objective = Objective(model, scale_count, schedule, by_source).to(team.device)
     if by_source:
         _freeze_all_but_source_head(model, team.device)
     else:
@@ -190,5 +175,5 @@ def _fingerprint(settings: object, batches: list[list[Draw]]) -> str:
         for draw in draws:
             # Rounded, since another processor may standardise the targets differently in the last bit.
             candidates = [(candidate.text, round(candidate.target, 3)) for candidate in draw.group.candidates]
-            digest.update(repr((draw.group.ref, candidates, draw.mentored)).encode())
+            digest.update(repr((draw.group.ref, candidates)).encode())
     return digest.hexdigest()

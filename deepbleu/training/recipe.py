@@ -45,7 +45,6 @@ class Continuation:
     """The `[continuation]` table, in place of `[network]`: a trained model that goes on learning."""
 
     start: str
-    mentor: str | None = None
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,6 @@ class Schedule:
     checks: int = 10
     patience: int = 4
     left_out: list[str] = field(default_factory=list)
-    state_weight: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -84,7 +82,6 @@ class Data:
     checked: bool = True
     terms: str = "not stated"
     stand_ins: float = 0.0
-    mentor_weight: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -94,10 +91,6 @@ class Recipe:
     network: Network | Estimator | Continuation
     schedule: Schedule
     data: list[Data]
-
-    @property
-    def mentor(self) -> str | None:
-        return self.network.mentor if isinstance(self.network, Continuation) else None
 
 
 _STARTS: dict[str, type[Network | Estimator | Continuation]] = {
@@ -123,27 +116,15 @@ def load_recipe(name: str | Path) -> Recipe:
         start, *others = [name for name in _STARTS if name in tables] or ["network"]
         if others:
             raise ValueError(f"[{others[0]}] takes the place of [{start}]; give one of them")
-        recipe = Recipe(
+        return Recipe(
             path.stem,
             text,
             _section(_STARTS[start], tables.get(start, {})),
             _section(Schedule, tables.get("schedule", {})),
             [_section(Data, table) for table in tables["data"]],
         )
-        _check_mentoring(recipe)
-        return recipe
     except (TypeError, ValueError) as error:
         raise ValueError(f"recipe {path}: {error}") from error
-
-
-def _check_mentoring(recipe: Recipe) -> None:
-    shares = [data.mentor_weight for data in recipe.data]
-    if max(shares, default=0) > 1:
-        raise ValueError(f"mentor_weight = {max(shares)} is a share, and must not exceed 1")
-    if recipe.mentor is None and (any(shares) or recipe.schedule.state_weight):
-        raise ValueError("mentor_weight and state_weight need a mentor in [continuation]")
-    if recipe.mentor is not None and not any(shares):
-        raise ValueError("the mentor has nothing to read; give a [[data]] table a mentor_weight")
 
 
 def _section(kind: type[Section], table: dict[str, Any]) -> Section:
