@@ -40,7 +40,7 @@ class Engine:
         self.hypothesis_cache: EncodingCache | None = None
 
     def remembering_hypotheses(self) -> "Engine":
-        """A twin for one job that judges each hypothesis twice. They go apart, to push out no reference."""
+        """A twin for a job that judges each hypothesis twice. Its second cache pushes out no reference."""
         twin = copy.copy(self)
         twin.hypothesis_cache = EncodingCache()
         return twin
