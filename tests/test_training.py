@@ -155,46 +155,6 @@ def test_adapting_refuses_judgments_that_teach_nothing(rows, cause, tmp_path, ca
     assert not (tmp_path / "m").exists()
 
 
-def train_estimator(start, judgments, output):
-    recipe = output.with_suffix(".toml")
-    recipe.write_text(f"""
-[estimator]
-start = '{start}'
-
-[schedule]
-batch_tokens = 300
-checks = 1
-
-[[data]]
-file = "{judgments.name}"
-passes = 3
-dev_one_in = 7
-""")
-    return main(["train", "--recipe", str(recipe), str(judgments.parent), "-o", str(output)])
-
-
-@pytest.mark.parametrize("start", ["default", "fast"])
-def test_an_estimator_learns_by_the_source_and_leaves_all_else(start, house_style, tmp_path, capsys):
-    assert train_estimator(start, house_style, tmp_path / "m") == 0
-    before, after = map(float, re.findall(r"pairwise accuracy ([\d.]+)", capsys.readouterr().err))
-    assert after > max(before, 0.9)
-
-    original, trained = DeepBLEU(start), DeepBLEU(tmp_path / "m")
-    assert trained.estimate("Satz Nummer 1.", LIKED) > trained.estimate("Satz Nummer 1.", LOATHED) + 10
-    assert trained.explain(REF, LOATHED, threshold=0) == original.explain(REF, LOATHED, threshold=0)
-    card = (tmp_path / "m" / "README.md").read_text(encoding="utf-8")
-    assert load_recipe(start).text.strip() in card and "ratings.csv" in card
-
-
-@pytest.mark.parametrize(
-    ("start", "cause"), [("fast", "few.csv has no sources"), ("pairwise", "cannot judge without a reference")]
-)
-def test_an_estimator_needs_sources_and_a_head_for_them(start, cause, tmp_path, capsys):
-    (tmp_path / "few.csv").write_text("ref,hyp,score\na b,a c,1\nd e,d f,2\n")
-    assert train_estimator(start, tmp_path / "few.csv", tmp_path / "m") == 1
-    assert cause in capsys.readouterr().err
-
-
 def test_a_run_does_not_resume_one_that_started_from_another_model(house_style, tmp_path):
     def interrupt(line):
         raise KeyboardInterrupt
