@@ -36,3 +36,16 @@ def test_int8_moves_scores_by_less_than_a_point_on_average(sentences):
     texts = sentences[:40], sentences[40:80]
     exact, rounded = (DeepBLEU(precision=name).score(*texts).segments for name in ("float32", "int8"))
     assert 0 < abs(exact - rounded).mean() < 1
+
+
+@torch.inference_mode()
+def test_batches_of_any_size_share_a_few_kernels_and_give_the_same_rows():
+    layer = Projection(32, 8)
+    layer.use_int8()
+    inputs = torch.randn(100, 32, generator=torch.Generator().manual_seed(0))
+    whole = layer(inputs)
+    with torch.profiler.profile(record_shapes=True) as profile:
+        for count in range(1, len(inputs)):
+            assert torch.equal(layer(inputs[:count]), whole[:count])
+    rows = {event.input_shapes[0][0] for event in profile.events() if "qlinear_pointwise" in event.name}
+    assert 0 < len(rows) < 10

@@ -4,10 +4,13 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 # Seven bits: AVX2 adds two products of 8-bit numbers in 16 bits, which larger weights would overflow.
 _LARGEST_WEIGHT = 63
 _LEAST_GELU = -0.17
+# oneDNN keeps a kernel for each number of rows. Hundreds of them, scattered over the heap, waste 200 MB.
+_ROW_STEP = 16
 
 
 def rounded(matrix: Tensor) -> tuple[Tensor, Tensor]:
@@ -49,10 +52,11 @@ class Projection(nn.Linear):
 
     def integer_products(self, unsigned: Tensor) -> Tensor:
         assert self.packed is not None
+        padded = functional.pad(unsigned, (0, 0, 0, -len(unsigned) % _ROW_STEP))
         products: Tensor = torch.ops.onednn.qlinear_pointwise(
-            unsigned, 1.0, self.zero, *self.packed, None, 1.0, 0, torch.float32, "none", [], ""
+            padded, 1.0, self.zero, *self.packed, None, 1.0, 0, torch.float32, "none", [], ""
         )
-        return products
+        return products[: len(unsigned)]
 
 
 class ProjectionOfGelu(Projection):
