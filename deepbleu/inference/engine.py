@@ -20,8 +20,9 @@ from deepbleu.scale import score_of
 # Tokens in a batch. A core is twice as fast when a batch stays in its cache, and the encoder's states
 # are the widest. A GPU needs far more to be busy.
 _CORE_TOKENS = {"encode": 384, "judge": 3072}
-# AVX2 waits for its arithmetic rather than its cache, and gains from fewer calls of the encoder.
-_AVX2_CORE_TOKENS = _CORE_TOKENS | {"encode": 1024}
+# AVX2 waits for its arithmetic rather than its cache, and gains from fewer calls of the encoder. So many
+# for each of four cores would take over a gigabyte, so this is a floor for the whole batch.
+_LEAST_AVX2_TOKENS = 1024
 _GPU_TOKENS = 65_536
 # The encodings of this much text are held at once. Those of the table alone take far less memory.
 _CHUNK_BYTES, _LARGE_CHUNK_BYTES = 100_000, 1_000_000
@@ -36,8 +37,9 @@ class Engine:
         self.by_sentence = bool(model.config.get("by_sentence"))
         on_cpu = model.table.mean.device.type == "cpu"
         cores = min(torch.get_num_threads(), 4)
-        core_tokens = _AVX2_CORE_TOKENS if torch.backends.cpu.get_cpu_capability() == "AVX2" else _CORE_TOKENS
-        self.batch_tokens = {job: cores * n if on_cpu else _GPU_TOKENS for job, n in core_tokens.items()}
+        self.batch_tokens = {job: cores * n if on_cpu else _GPU_TOKENS for job, n in _CORE_TOKENS.items()}
+        if torch.backends.cpu.get_cpu_capability() == "AVX2":
+            self.batch_tokens["encode"] = max(self.batch_tokens["encode"], _LEAST_AVX2_TOKENS)
         self.chunk_bytes = _CHUNK_BYTES if on_cpu and model.encoder is not None else _LARGE_CHUNK_BYTES
         self.cache = EncodingCache()
         self.hypothesis_cache: EncodingCache | None = None
