@@ -38,7 +38,9 @@ class Projection(nn.Linear):
 
     def forward(self, input: Tensor) -> Tensor:
         if self.packed is None:
-            return super().forward(input.to(self.weight.dtype))
+            # Autocast chooses the type itself. A detour through float32 costs a tenth of a training step.
+            chosen = torch.is_autocast_enabled(input.device.type)
+            return super().forward(input if chosen else input.to(self.weight.dtype))
         # Each token has a scale of its own, so that its neighbours in the batch cannot change it.
         scales = self.input_scales(input)
         # Unsigned, since oneDNN has no fast kernel for signed inputs. The half makes the cast round.
