@@ -119,7 +119,9 @@ def test_torchrun_shares_the_batches_between_two_processes(train, tmp_path, caps
     assert two == (one + 1) // 2
 
 
-def test_training_stops_when_the_dev_rows_stop_improving(recipe, house_style, tmp_path, capsys):
+def test_training_stops_when_the_dev_rows_stop_improving_and_keeps_the_last_of_a_tie(
+    recipe, house_style, tmp_path, capsys
+):
     impatient = tmp_path / "impatient.toml"
     # With no learning at all, no check can beat the first.
     still = "head_rate = 0\nencoder_rate = 0"
@@ -129,7 +131,7 @@ def test_training_stops_when_the_dev_rows_stop_improving(recipe, house_style, tm
     assert (
         main(["train", "--recipe", str(impatient), str(house_style.parent), "-o", str(tmp_path / "m")]) == 0
     )
-    assert len(capsys.readouterr().err.splitlines()) == 3
+    assert [line.endswith("(kept)") for line in capsys.readouterr().err.splitlines()] == [True] * 3
 
 
 @pytest.mark.parametrize("start", ["default", "fast"])

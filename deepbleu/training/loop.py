@@ -96,7 +96,8 @@ def fit(
     def check() -> float:
         agreement = measure(model, dev, by_source=by_source)
         merit = agreement.merit or 0.0
-        best = merit > max(progress.merits, default=-1) or agreement.merit is None
+        # A few dev rows are soon all in order. Of weights that tie there, the later have learned more.
+        best = merit >= max(progress.merits, default=-1) or agreement.merit is None
         report(
             f"step {progress.step} of {steps}: {str(agreement) or 'no dev rows'}{' (kept)' if best else ''}"
         )
