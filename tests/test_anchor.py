@@ -23,10 +23,25 @@ def test_each_term_by_hand():
     assert term(0, 0, 1) == pytest.approx(-math.log(3) - math.log(2), abs=1e-6)
 
 
+@pytest.mark.parametrize(("ref_length", "hyp_length", "unmatched"), [(10, 20, 3.5), (50, 100, 17.5)])
+def test_mismatch_is_an_amount_and_not_a_share(ref_length, hyp_length, unmatched):
+    features = torch.from_numpy(pair_features(["a", "b"], [np.arange(ref_length), np.arange(hyp_length)]))
+
+    def term(precision, recall):
+        return Anchor(0, 0, 0, 1)(torch.tensor([precision]), torch.tensor([recall]), features).item()
+
+    assert term(0.7, 0.9) == pytest.approx(-math.log((unmatched + 3) / 7), abs=1e-5)
+    assert term(1.0, 1.0) == pytest.approx(-math.log(3 / 7), abs=1e-5)
+
+
+def test_a_config_that_names_no_mismatch_has_none():
+    assert Anchor(**{"similarity": 2.0, "characters": 1.0, "digits": 0.3}).mismatch == 0
+
+
 @pytest.mark.parametrize("name", ["default", "fast"])
 def test_the_recipes_anchor_counts_in_scoring_but_not_in_training(name):
     model, network = load_checkpoint(name).model, load_recipe(name).network
-    assert model.head.anchor == (network.anchor_similarity, network.anchor_characters, network.anchor_digits)
+    assert model.head.anchor == tuple(getattr(network, f"anchor_{term}") for term in Anchor._fields)
     texts = ["The gate is open.", "My uncle repairs bicycles."]
     encoded = model.encode(texts, model.table.tokenize(texts))
     model.head.dropout.p = 0

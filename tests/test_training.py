@@ -236,7 +236,8 @@ def test_every_rule_takes_any_text_and_follows_its_seed(text, other, seed):
 
 
 @pytest.mark.parametrize(
-    ("name", "recipe_name"), [("default", "default"), ("default", "estimator"), ("fast", "fast")]
+    ("name", "recipe_name"),
+    [*(("default", stage) for stage in ("default", "estimator", "crowd", "experts")), ("fast", "fast")],
 )
 def test_the_shipped_weights_come_from_the_shipped_recipes(name, recipe_name):
     card = (BUNDLED_FOLDER / name / "README.md").read_text(encoding="utf-8")

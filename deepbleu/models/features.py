@@ -11,6 +11,8 @@ _OVERLAP_COUNT = 2 * (len(CHARACTER_ORDERS) + len(TOKEN_ORDERS))
 FEATURE_COUNT = _OVERLAP_COUNT + 6
 CHARACTER_COLUMNS = slice(0, 2 * len(CHARACTER_ORDERS))
 UNMATCHED_DIGIT_COLUMNS = slice(_OVERLAP_COUNT, _OVERLAP_COUNT + 2)
+LENGTH_COLUMNS = slice(_OVERLAP_COUNT + 2, _OVERLAP_COUNT + 4)
+USUAL_LOG_LENGTH = 3
 # Recall and precision are spread over -2..2.
 LEAST_OVERLAP, OVERLAP_SPREAD = -2, 4
 
@@ -38,7 +40,7 @@ def pair_features(texts: Sequence[str], ids: Sequence[Integers]) -> NDArray[np.f
         *_overlaps(characters, character_counts, CHARACTER_ORDERS),
         *_overlaps(np.concatenate(ids), token_counts, TOKEN_ORDERS),
         np.log1p(digit_counts.reshape(-1, 2) - shared_digits),
-        log_tokens - 3,
+        log_tokens - USUAL_LOG_LENGTH,
         3 * np.tanh(np.diff(log_characters)),
         3 * np.tanh(np.diff(log_tokens)),
     ]

@@ -64,7 +64,9 @@ def from_pretrained(network: Network) -> AlignedModel:
         "estimates": network.estimates,
         "by_sentence": network.by_sentence,
     }
-    anchor = Anchor(network.anchor_similarity, network.anchor_characters, network.anchor_digits)
+    anchor = Anchor(
+        network.anchor_similarity, network.anchor_characters, network.anchor_digits, network.anchor_mismatch
+    )
     if any(anchor):
         config["anchor"] = anchor._asdict()
     if network.usage_from:

@@ -28,6 +28,7 @@ class Network:
     anchor_similarity: float = 0.0
     anchor_characters: float = 0.0
     anchor_digits: float = 0.0
+    anchor_mismatch: float = 0.0
     usage_from: str | None = None
     usage_pieces: int = 30_000
     usage_width: int = 64

@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("data", type=Path, metavar="JUDGMENTS", help="a file of judgments; with --recipe, a folder of them")
     kind = parser.add_mutually_exclusive_group(required=True)
     kind.add_argument("--from", dest="start", metavar="MODEL", help="a bundled name, a folder or a repo id")
-    kind.add_argument("--recipe", help="default, fast, estimator, teacher, or a TOML file")
+    kind.add_argument("--recipe", help="a bundled recipe, such as default or fast, or a TOML file")
     kind.add_argument("--model", metavar="NAME", help="a model of the papers, such as paper-mlp2 or pairwise")
     add(
         "-o", "--output", type=Path, default=Path("deepbleu-model"), help="a folder (default: deepbleu-model)"
