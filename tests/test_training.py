@@ -147,6 +147,12 @@ def test_adapting_learns_the_judges_taste_and_overwrites_nothing(start, house_st
     assert (tmp_path / "mine" / "model.safetensors").read_bytes() == weights
 
 
+def test_adapting_to_ratings_without_spans_does_not_mark_every_word(house_style, tmp_path):
+    adapt("fast", read_judgments(house_style), tmp_path / "m", passes=20)
+    hyp = "The driver washed a little boat on Monday."
+    assert len(DeepBLEU(tmp_path / "m").explain(REF, hyp).wrong) < len(hyp.split()) / 2
+
+
 @pytest.mark.parametrize(
     ("rows", "cause"), [("a b,a c,1\nd e,d f,2\n", "too few"), ("a b,a c,1\nd e,d f,1\n", "same score")]
 )

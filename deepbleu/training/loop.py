@@ -4,6 +4,7 @@ import hashlib
 import math
 import time
 from collections.abc import Callable, Sequence
+from itertools import chain
 from pathlib import Path
 from random import Random
 
@@ -28,12 +29,18 @@ _WARMUP = 0.04
 class Objective(nn.Module):
     """From a batch's draws to its loss."""
 
-    def __init__(self, model: AlignedModel, scale_count: int, schedule: Schedule, by_source: bool) -> None:
+    def __init__(
+        self, model: AlignedModel, batches: list[list[Draw]], schedule: Schedule, by_source: bool
+    ) -> None:
         super().__init__()
+        draws = list(chain.from_iterable(batches))
+        scale_count = 1 + max(draw.scale for draw in draws)
+        self.with_spans = any(one.spans is not None for draw in draws for one in draw.group.candidates)
         self.model, self.loss, self.schedule = model, Loss(scale_count, schedule, by_source), schedule
 
     def forward(self, draws: list[Draw], rng: Random) -> Tensor:
-        builder = BatchBuilder(self.model.table, rng, with_sources=self.model.source_head is not None)
+        with_sources = self.model.source_head is not None
+        builder = BatchBuilder(self.model.table, rng, with_sources=with_sources, with_spans=self.with_spans)
         for draw in draws:
             builder.add(draw, self.schedule)
         batch, device = builder.batch, self.model.table.mean.device
@@ -75,8 +82,7 @@ def fit(
             f"{state.path} belongs to an unfinished run with other data or settings; "
             "choose another folder, or ask to overwrite it"
         )
-    scale_count = 1 + max(draw.scale for draws in batches for draw in draws)
-    objective = Objective(model, scale_count, schedule, by_source).to(team.device)
+    objective = Objective(model, batches, schedule, by_source).to(team.device)
     if by_source:
         _freeze_all_but_source_head(model, team.device)
     else:
