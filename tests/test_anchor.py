@@ -34,8 +34,8 @@ def test_mismatch_is_an_amount_and_not_a_share(ref_length, hyp_length, unmatched
     assert term(1.0, 1.0) == pytest.approx(-math.log(3 / 7), abs=1e-5)
 
 
-def test_a_config_that_names_no_mismatch_has_none():
-    assert Anchor(**{"similarity": 2.0, "characters": 1.0, "digits": 0.3}).mismatch == 0
+def test_an_anchor_that_names_no_mismatch_has_none():
+    assert Anchor(similarity=2.0, characters=1.0, digits=0.3).mismatch == 0
 
 
 @pytest.mark.parametrize("name", ["default", "fast"])

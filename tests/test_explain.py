@@ -20,6 +20,12 @@ def test_the_wrong_word_and_the_missing_one_weigh_most(bundled):
     assert explanation.score == bundled.score(REF, REF.replace("ferry", "banana"))
 
 
+def test_most_words_of_a_faithful_paraphrase_are_not_marked(bundled):
+    ref = "The committee will meet again on Friday to discuss the budget for next year."
+    hyp = "The committee is going to meet again on Friday in order to talk about next year's budget."
+    assert len(bundled.explain(ref, hyp).wrong) < len(hyp.split()) / 2
+
+
 def test_a_copy_has_no_marks_and_an_empty_translation_misses_everything(bundled):
     assert bundled.explain(REF, REF) == (100, [], [])
     assert [mark.text for mark in bundled.explain("Come in now", "").missing] == ["Come", "in", "now"]

@@ -36,8 +36,9 @@ def normalised(centred: Tensor) -> Tensor:
 class AlignedModel(Model):
     """Config: `encoder` (the arguments of `Encoder`, or None for the table alone), `key_width`,
     `value_width`, `head_width`, `dropout`, `estimates` (whether a second head judges by the source), and
-    optionally `anchor` (the arguments of `Anchor`), `usage` (those of `Usage`, in place of an encoder) and
-    `by_sentence` (whether paragraphs are cut up).
+    optionally `anchor` (the arguments of `Anchor`), `usage` (those of `Usage`, in place of an encoder),
+    `by_sentence` (whether paragraphs are cut up) and `wrong_offset` (added to each token's logit of being
+    wrong; unlike the layer's own bias, it calibrates explanations without moving the score).
     """
 
     kind = "aligned"
@@ -96,6 +97,8 @@ class AlignedModel(Model):
             [encoded.texts[i] for i in alternating], [encoded.ids[i] for i in alternating]
         )
         verdict: Verdict = head(self._side(encoded, refs), self._side(encoded, hyps), self._tensor(features))
+        if offset := self.config.get("wrong_offset"):
+            return verdict._replace(wrong=verdict.wrong + offset)
         return verdict
 
     def _side(self, encoded: Encoded, members: Sequence[int]) -> Side:
