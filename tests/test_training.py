@@ -2,6 +2,7 @@ import os
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -147,8 +148,11 @@ def test_adapting_learns_the_judges_taste_and_overwrites_nothing(start, house_st
     assert (tmp_path / "mine" / "model.safetensors").read_bytes() == weights
 
 
-def test_adapting_to_ratings_without_spans_does_not_mark_every_word(house_style, tmp_path):
-    adapt("fast", read_judgments(house_style), tmp_path / "m", passes=20)
+@pytest.mark.parametrize("with_spans", [0, 7])
+def test_adapting_to_ratings_with_few_spans_does_not_mark_every_word(with_spans, house_style, tmp_path):
+    rows = read_judgments(house_style)
+    rows[:with_spans] = [replace(row, spans=[(0, 3, "minor")]) for row in rows[:with_spans]]
+    adapt("fast", rows, tmp_path / "m", passes=20)
     hyp = "The driver washed a little boat on Monday."
     assert len(DeepBLEU(tmp_path / "m").explain(REF, hyp).wrong) < len(hyp.split()) / 2
 

@@ -106,10 +106,8 @@ def _passes(groups: list[Group], data: Data, schedule: Schedule, rng: Random) ->
 
 
 class BatchBuilder:
-    def __init__(self, table: TokenTable, rng: Random, *, with_sources: bool, with_spans: bool) -> None:
+    def __init__(self, table: TokenTable, rng: Random, *, with_sources: bool) -> None:
         self.table, self.rng, self.with_sources = table, rng, with_sources
-        # In a run without spans no token would be labelled as right, and explanations would mark every word.
-        self.unaltered_label = UNLABELLED if with_spans else _USUAL_SHARE_WRONG
         self.batch = Batch()
 
     def add(self, draw: Draw, schedule: Schedule) -> None:
@@ -149,7 +147,8 @@ class BatchBuilder:
             original_ids = set(batch.ids[self._index(original.text)])
             ref_ids, hyp_ids = batch.ids[batch.refs[row]], batch.ids[batch.hyps[row]]
             lost = original_ids.difference(hyp_ids)
-            batch.wrong[row] = [self.unaltered_label if piece in original_ids else 1.0 for piece in hyp_ids]
+            # Or, in a run with few spans, hardly a token would count as right, and every word be marked.
+            batch.wrong[row] = [_USUAL_SHARE_WRONG if piece in original_ids else 1.0 for piece in hyp_ids]
             batch.missing[row] = [float(piece in lost) for piece in ref_ids]
 
     def _add_row(self, draw: Draw, text: str, target: float) -> int:

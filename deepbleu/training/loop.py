@@ -4,7 +4,6 @@ import hashlib
 import math
 import time
 from collections.abc import Callable, Sequence
-from itertools import chain
 from pathlib import Path
 from random import Random
 
@@ -33,14 +32,11 @@ class Objective(nn.Module):
         self, model: AlignedModel, batches: list[list[Draw]], schedule: Schedule, by_source: bool
     ) -> None:
         super().__init__()
-        draws = list(chain.from_iterable(batches))
-        scale_count = 1 + max(draw.scale for draw in draws)
-        self.with_spans = any(one.spans is not None for draw in draws for one in draw.group.candidates)
+        scale_count = 1 + max(draw.scale for draws in batches for draw in draws)
         self.model, self.loss, self.schedule = model, Loss(scale_count, schedule, by_source), schedule
 
     def forward(self, draws: list[Draw], rng: Random) -> Tensor:
-        with_sources = self.model.source_head is not None
-        builder = BatchBuilder(self.model.table, rng, with_sources=with_sources, with_spans=self.with_spans)
+        builder = BatchBuilder(self.model.table, rng, with_sources=self.model.source_head is not None)
         for draw in draws:
             builder.add(draw, self.schedule)
         batch, device = builder.batch, self.model.table.mean.device
@@ -103,7 +99,7 @@ def fit(
         agreement = measure(model, dev, by_source=by_source)
         merit = agreement.merit or 0.0
         # A few dev rows are soon all in order. Of weights that tie there, the later have learned more.
-        best = merit >= max(progress.merits, default=-1) or agreement.merit is None
+        best = merit >= max(progress.merits, default=-1)
         report(
             f"step {progress.step} of {steps}: {str(agreement) or 'no dev rows'}{' (kept)' if best else ''}"
         )
