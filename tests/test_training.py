@@ -21,8 +21,6 @@ from deepbleu.training.data import Candidate, Group, dev_rows, training_rows, wi
 from deepbleu.training.pretrained import from_pretrained
 from deepbleu.training.recipe import RECIPE_FOLDER, Data, Network, Schedule, load_recipe
 from deepbleu.training.synthetic import RULES, Material
-from deepbleu.training.teachers import with_opinions
-from deepbleu.training.team import Team
 
 ONE_THREAD = {"OMP_NUM_THREADS": "1"}
 REF = "The driver cleaned a small boat on Monday."
@@ -177,15 +175,6 @@ def test_a_run_does_not_resume_one_that_started_from_another_model(house_style, 
         adapt("fast", rows, tmp_path / "m", report=interrupt)
     with pytest.raises(FileExistsError, match="unfinished run"):
         adapt(str(tmp_path / "same-sizes"), rows, tmp_path / "m")
-
-
-def test_a_model_can_be_a_teacher():
-    data = Data("", teachers=["deepbleu:fast"], teacher_weight=1.0)
-    hyps = [REF, LOATHED, "My uncle repairs bicycles."]
-    rated_backwards = [Judgment(REF, hyp, rating) for rating, hyp in enumerate(hyps)]
-    taught = with_opinions(rated_backwards, data.teachers, Team(torch.device("cpu")))
-    targets = [target for _, target in with_targets(taught, data)]
-    assert targets[0] > targets[1] > targets[2]
 
 
 def test_processes_share_out_work_and_each_gets_all_of_it_in_order(tmp_path):

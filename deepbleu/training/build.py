@@ -16,6 +16,7 @@ from deepbleu.training.data import dev_rows, training_groups, training_rows, usa
 from deepbleu.training.loop import fit
 from deepbleu.training.pretrained import from_pretrained
 from deepbleu.training.recipe import Continuation, Data, Estimator, Network, Recipe
+from deepbleu.training.state import StateFile
 from deepbleu.training.teachers import with_opinions
 from deepbleu.training.team import Team, joined_team
 from deepbleu.training.usage import learn_usage, sample_texts, usage_teacher
@@ -43,10 +44,10 @@ def build(
             rows = read_judgments(folder / data.file)
             if by_source:
                 rows = _with_sources(rows, data)
-            learned = _targeted(training_rows(rows, data, recipe.schedule.left_out), data, team)
+            learned = _targeted(training_rows(rows, data, recipe.schedule.left_out), data, team, output)
             files.append((data, training_groups(learned)))
             if data.dev_one_in and data.checked:
-                dev.append(_targeted(dev_rows(rows, data.dev_one_in), data, team))
+                dev.append(_targeted(dev_rows(rows, data.dev_one_in), data, team, output))
         batches = plan(files, recipe.schedule)
         if not batches:
             raise ValueError(f"recipe {recipe.name} leaves no rows to train on")
@@ -89,5 +90,5 @@ def _with_sources(rows: list[Judgment], data: Data) -> list[Judgment]:
     return kept
 
 
-def _targeted(rows: list[Judgment], data: Data, team: Team) -> list[tuple[Judgment, float]]:
-    return with_targets(with_opinions(rows, data.teachers, team), data)
+def _targeted(rows: list[Judgment], data: Data, team: Team, output: Path) -> list[tuple[Judgment, float]]:
+    return with_targets(with_opinions(rows, data.teachers, team, StateFile(output).opinions_folder), data)

@@ -138,7 +138,7 @@ def fit(
             if progress.step in check_steps or time.monotonic() - saved_at > SECONDS_BETWEEN_SAVES:
                 saved_at = save_state()
     if team.leads:
-        state.path.unlink()
+        state.remove()
 
 
 def _freeze_lower_layers(model: AlignedModel, count: int, device: torch.device) -> None:

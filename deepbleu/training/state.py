@@ -1,6 +1,7 @@
 """The file from which a killed run goes on. It lies beside the output, and goes when the run ends."""
 
 import json
+import shutil
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -22,6 +23,7 @@ class StateFile:
     def __init__(self, output: Path) -> None:
         output = output.resolve()
         self.path = output.with_name(f"{output.name}.resume.safetensors")
+        self.opinions_folder = output.with_name(f"{output.name}.resume.opinions")
 
     def progress(self) -> Progress | None:
         if not self.path.exists():
@@ -40,6 +42,11 @@ class StateFile:
         partial = self.path.with_suffix(".partial")
         safetensors.torch.save_file(tensors, partial, {"progress": json.dumps(asdict(progress))})
         partial.replace(self.path)
+
+    def remove(self) -> None:
+        self.path.unlink()
+        if self.opinions_folder.exists():
+            shutil.rmtree(self.opinions_folder)
 
     def restore(self, module: nn.Module, optimizer: torch.optim.Optimizer) -> None:
         weights = {}
