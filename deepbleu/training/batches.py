@@ -15,7 +15,6 @@ from deepbleu.training.data import GOOD_TARGET, Candidate, Group, Span, grouped,
 from deepbleu.training.recipe import Data, Schedule
 from deepbleu.training.synthetic import Material, alter
 
-UNLABELLED = -1.0
 # How surely a difference between two targets decides which translation is better.
 _SHARPNESS = 2.5
 # The target assumed for a reference, when a rule spoils it.
@@ -147,7 +146,7 @@ class BatchBuilder:
             original_ids = set(batch.ids[self._index(original.text)])
             ref_ids, hyp_ids = batch.ids[batch.refs[row]], batch.ids[batch.hyps[row]]
             lost = original_ids.difference(hyp_ids)
-            # Or, in a run with few spans, hardly a token would count as right, and every word be marked.
+            # Unaltered words count as probably right, or a run with few spans would mark every word.
             batch.wrong[row] = [_USUAL_SHARE_WRONG if piece in original_ids else 1.0 for piece in hyp_ids]
             batch.missing[row] = [float(piece in lost) for piece in ref_ids]
 

@@ -6,12 +6,13 @@ from torch.nn import functional
 
 from deepbleu.models.aligned import AlignedModel, Encoded
 from deepbleu.scale import PREFERENCE_SLOPE
-from deepbleu.training.batches import UNLABELLED, Batch
+from deepbleu.training.batches import Batch
 from deepbleu.training.recipe import Schedule
 
 # This sets the scale. The score is 100 * sigmoid(quality), so an average translation gets about 77.
 AVERAGE_QUALITY, QUALITY_PER_DEVIATION = 1.2, 0.8
 _SOURCE_HEAD_WEIGHT = 0.5
+_UNLABELLED = -1.0
 
 
 class Loss(nn.Module):
@@ -57,6 +58,6 @@ class Loss(nn.Module):
 
 def _token_loss(logits: Tensor, labels: list[list[float]]) -> Tensor:
     width = logits.shape[1]
-    padded = logits.new_tensor([row + [UNLABELLED] * (width - len(row)) for row in labels])
-    labelled = (padded != UNLABELLED).float()
+    padded = logits.new_tensor([row + [_UNLABELLED] * (width - len(row)) for row in labels])
+    labelled = (padded != _UNLABELLED).float()
     return functional.binary_cross_entropy_with_logits(logits, padded * labelled, labelled) * 4
