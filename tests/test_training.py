@@ -130,7 +130,9 @@ def test_training_stops_when_the_dev_rows_stop_improving_and_keeps_the_last_of_a
     assert (
         main(["train", "--recipe", str(impatient), str(house_style.parent), "-o", str(tmp_path / "m")]) == 0
     )
-    assert [line.endswith("(kept)") for line in capsys.readouterr().err.splitlines()] == [True] * 3
+    *checks, last = capsys.readouterr().err.splitlines()
+    assert [line.endswith("(kept)") for line in checks] == [True] * 3
+    assert last == "stopped early: no gain on the dev rows in 2 checks"
 
 
 @pytest.mark.parametrize("start", ["default", "fast"])

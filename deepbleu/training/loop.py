@@ -138,6 +138,8 @@ def fit(
             if progress.step in check_steps or time.monotonic() - saved_at > SECONDS_BETWEEN_SAVES:
                 saved_at = save_state()
     if team.leads:
+        if progress.step < steps:
+            report(f"stopped early: no gain on the dev rows in {schedule.patience} checks")
         state.remove()
 
 
@@ -169,6 +171,9 @@ def _optimizer(objective: Objective, schedule: Schedule) -> torch.optim.Optimize
 
 
 def _stalled(merits: list[float], patience: int) -> bool:
+    if not any(merits):
+        # No dev rows give a measure, so nothing shows that the gains have ended.
+        return False
     return len(merits) > patience > 0 and max(merits[-patience:]) <= max(merits[:-patience])
 
 
