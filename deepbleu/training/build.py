@@ -17,7 +17,7 @@ from deepbleu.training.loop import fit
 from deepbleu.training.pretrained import from_pretrained
 from deepbleu.training.recipe import Continuation, Data, Estimator, Network, Recipe
 from deepbleu.training.state import StateFile
-from deepbleu.training.teachers import with_opinions
+from deepbleu.training.teachers import check_teachers, with_opinions
 from deepbleu.training.team import Team, joined_team
 from deepbleu.training.usage import learn_usage, sample_texts, usage_teacher
 
@@ -33,6 +33,7 @@ def build(
 ) -> None:
     if missing := [data.file for data in recipe.data if not (folder / data.file).is_file()]:
         raise FileNotFoundError(f"recipe {recipe.name} needs files that {folder} lacks: {', '.join(missing)}")
+    _check_left_out(recipe, folder)
     by_source = isinstance(recipe.network, Estimator)
     with joined_team(device) as team:
         torch.manual_seed(recipe.schedule.seed)
@@ -42,6 +43,7 @@ def build(
         files, dev = [], []
         for data in recipe.data:
             rows = read_judgments(folder / data.file)
+            check_teachers(rows, data.teachers, data.file)
             if by_source:
                 rows = _with_sources(rows, data)
             learned = _targeted(training_rows(rows, data, recipe.schedule.left_out), data, team, output)
@@ -66,6 +68,20 @@ def build(
             check_start=not isinstance(recipe.network, Network),
             by_source=by_source,
             prepare=teacher and partial(learn_usage, model, teacher, texts, team),
+        )
+
+
+def _check_left_out(recipe: Recipe, folder: Path) -> None:
+    """A misspelt pair would be trained on, and then pass for unseen."""
+    wanted, found = set(recipe.schedule.left_out), set[str]()
+    for data in recipe.data:
+        # Reading is slow, and the first file mostly has them all.
+        if wanted - found:
+            found.update(row.lp for row in read_judgments(folder / data.file))
+    if unknown := wanted - found:
+        raise ValueError(
+            f"recipe {recipe.name}: left_out has {min(unknown)!r}, which is in no file "
+            f"(their language pairs: {', '.join(sorted(filter(None, found))) or 'none'})"
         )
 
 

@@ -1,5 +1,6 @@
 """A recipe: everything that decides a training run, as one TOML file."""
 
+import math
 import tomllib
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -136,6 +137,18 @@ def _section(kind: type[Section], table: dict[str, Any]) -> Section:
             raise ValueError(f"unknown setting {key!r}; this table takes {', '.join(types)}")
         if not isinstance(value, accepted.get(types[key], types[key])):
             raise ValueError(f"{key} = {value!r} has the wrong type")
-        if isinstance(value, int | float) and value < 0:
-            raise ValueError(f"{key} = {value!r} must not be negative")
+        if isinstance(value, int | float):
+            _check_range(key, value)
     return kind(**table)
+
+
+def _check_range(key: str, value: float) -> None:
+    if not math.isfinite(value):
+        raise ValueError(f"{key} = {value!r} must be finite")
+    if value < 0:
+        raise ValueError(f"{key} = {value!r} must not be negative")
+    # Weights are saved at a check, so a run with none would lose its work.
+    if key in ("checks", "group_size") and value < 1:
+        raise ValueError(f"{key} = {value!r} must be 1 or more")
+    if key in ("teacher_weight", "dropout") and value > 1:
+        raise ValueError(f"{key} = {value!r} is a share, from 0 to 1")

@@ -18,6 +18,17 @@ MODEL_PREFIX = "deepbleu:"
 _MARGIN = 2.0
 
 
+def check_teachers(rows: Sequence[Judgment], teachers: Sequence[str], file: str) -> None:
+    """Rows without a teacher's score keep their ratings, so a misspelt name would pass unnoticed."""
+    peers = {name for row in rows for name in row.peers}
+    for name in teachers:
+        if name not in peers and not name.startswith(MODEL_PREFIX):
+            raise ValueError(
+                f"{file} has no scores of the teacher {name!r} (its peers: "
+                f"{', '.join(sorted(peers)) or 'none'}); a model is named {MODEL_PREFIX}MODEL"
+            )
+
+
 def with_opinions(rows: list[Judgment], teachers: Sequence[str], team: Team, kept: Path) -> list[Judgment]:
     """The rows, with the opinion of each teacher that is named `deepbleu:MODEL` among their peers.
 
