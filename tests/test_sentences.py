@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from deepbleu.inference.sentences import joined_scores, scores_by_sentence, sentence_pairs
+from deepbleu.inference.windows import windows
 from deepbleu.scorer import shared_scorer
 
 FERRY, VOTE, RAIN = (
@@ -14,6 +15,23 @@ FERRY, VOTE, RAIN = (
     "Heavy rain flooded several villages.",
 )
 REF = f"{FERRY} {VOTE} {RAIN}"
+# Two sentences, and what stands between them.
+SCRIPTS = {
+    "Amharic": ("መርከቡ ጠዋት ወደቡን ለቀቀ።", "ከባድ ዝናብ መንደሮችን አጥለቀለቀ።", " "),
+    "Armenian": ("Նավը մեկնեց լուսաբացին։", "Անձրևը հեղեղեց գյուղերը։", " "),
+    "Burmese": ("သင်္ဘော ထွက်သွားသည်။", "မိုး သည်းထန်စွာ ရွာသည်။", " "),
+    "Georgian": ("გემი გამთენიისას გავიდა.", "წვიმამ სოფლები დატბორა.", " "),
+    "Hindi, unspaced": ("नाव सुबह रवाना हुई।", "बारिश से गाँव डूब गए।", ""),
+    "Japanese, with full-width dots": ("船は夜明けに港を出た．", "大雨で村が浸水した．", ""),
+    "Japanese, with two marks": ("船はもう港を出たの？！", "大雨で村が浸水した。", ""),
+    "Khmer": ("កប៉ាល់បានចេញពីកំពង់ផែ។", "ភ្លៀងបានជន់លិចភូមិ។", " "),
+    "Urdu": ("کشتی صبح سویرے روانہ ہوئی۔", "بارش سے کئی گاؤں ڈوب گئے۔", " "),
+    "French quotes": ("Il a dit : « Le bateau est parti. »", "La pluie a inondé des villages.", " "),
+    "German quotes": ("Er sagte: ‚Die Fähre ist schon fort.‘", "Der Regen flutete mehrere Dörfer.", " "),
+    "German guillemets": ("Die Fähre ist schon lange fort.", "»Der Regen flutete mehrere Dörfer.«", " "),
+    "square brackets": ("[The ferry left the harbour.]", RAIN, " "),
+    "a quoted number": ('She said: "The ferry leaves at 7."', RAIN, " "),
+}
 paragraphs = st.lists(
     st.sampled_from([f"{FERRY} ", f"{VOTE} ", "Yes! ", "他每天早上骑车去学校。", "and ", "."])
 )
@@ -52,6 +70,34 @@ def test_no_text_is_lost_and_no_part_is_one_sided(ref, hyp):
 )
 def test_sentences_meet_their_translations(translated, space):
     assert cut(REF, space.join(translated)) == list(zip([FERRY, VOTE, RAIN], translated, strict=True))
+
+
+@pytest.mark.parametrize(("first", "second", "space"), SCRIPTS.values(), ids=SCRIPTS)
+def test_each_script_and_style_of_quoting_is_cut_where_its_sentences_end(first, second, space):
+    text = first + space + second
+    assert cut(text, text) == [(first, first), (second, second)]
+
+
+@pytest.mark.parametrize(("first", "second", "space"), SCRIPTS.values(), ids=SCRIPTS)
+def test_a_long_text_is_cut_into_windows_at_the_same_ends(first, second, space):
+    text = space.join([first, second] * 23)
+    parts = windows(text, text)
+    assert len(parts) > 1
+    assert all(part.ref.strip().endswith((first, second)) for part in parts)
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "မိုးသည်းထန်စွာရွာပြီး၊ ရွာအများအပြား ရေကြီးခဲ့သည်။",
+        "新しい橋の長さはおよそ１．５キロメートルになる予定です。",
+        "昨天晚上我們終於見到了約翰．史密斯和他的全家人。",
+        "他昨天买了一本《谁动了我的奶酪？》送给刚刚毕业的妹妹。",
+        "She asked her brother “Are you coming?” and then left the house.",
+    ],
+)
+def test_a_mark_inside_a_sentence_ends_none(sentence):
+    assert cut(sentence, sentence) == [(sentence, sentence)]
 
 
 def test_sentences_that_one_side_merges_stay_together():

@@ -8,18 +8,13 @@ from bisect import bisect_left
 from collections.abc import Sequence
 
 import numpy as np
-import regex
 from numpy.typing import NDArray
 
+from deepbleu.inference.punctuation import SURE_END
 from deepbleu.inference.segments import ScorePairs
 from deepbleu.inference.windows import Window, anchors, windows_at
 from deepbleu.scale import MARGIN, TOP
 
-# A full stop after a number, an initial or a title ends no sentence, nor does one before a small letter.
-_END = regex.compile(
-    r"(?:(?:\.(?<!\b(?:\d{1,2}|\p{L}|\p{Lu}\p{Ll}|Mrs|Prof)\.)|[!?…।؟])['\"»«“”’)]* (?!\p{Ll})"
-    r"|[。！？][”」』）]* ?)"
-)
 # Shorter pieces, such as "Yes.", give the network too little to judge by.
 _LEAST_BYTES = 20
 # How far two sentence ends may be from corresponding exactly, as a share of either text.
@@ -77,7 +72,7 @@ def joined_scores(scores: NDArray[np.float64], counts: list[int]) -> NDArray[np.
 
 
 def _ends(text: str) -> list[int]:
-    return [match.end() for match in _END.finditer(text) if match.end() < len(text)]
+    return [match.end() for match in SURE_END.finditer(text) if match.end() < len(text)]
 
 
 def _long_enough(*parts: str) -> bool:

@@ -1,20 +1,21 @@
 """Cuts a long pair into windows that say the same thing on both sides, so that no text is dropped."""
 
 import math
-import re
 from bisect import bisect_left
 from collections import Counter
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
+
+from deepbleu.inference.punctuation import POSSIBLE_END
 
 # Bytes of UTF-8 follow the number of tokens across scripts far better than characters do.
 WINDOW_BYTES = 1200
 _ANCHOR_LENGTH = 8
-_SENTENCE_END = re.compile(r"[.!?]['\"»”)]*\s+|[\n\u3002\uff01\uff1f\u0964\u061f]\s*")
-_SPACE = re.compile(r"\s+")
+_SPACE = regex.compile(r"\s+")
 
 
 class Window(NamedTuple):
@@ -67,9 +68,9 @@ def _byte_offsets(text: str) -> NDArray[np.intp]:
 def _boundary_near(text: str, aim: int, reach: int) -> int:
     """The nearest end of a sentence within reach, or else of a word, or else the aim itself."""
     aim = min(max(aim, 0), len(text))
-    for boundary in (_SENTENCE_END, _SPACE):
+    for boundary in (POSSIBLE_END, _SPACE):
         if ends := [match.end() for match in boundary.finditer(text, max(aim - reach, 0), aim + reach)]:
-            return min(ends, key=lambda end: abs(end - aim))
+            return int(min(ends, key=lambda end: abs(end - aim)))
     return aim
 
 
