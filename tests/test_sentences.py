@@ -150,3 +150,9 @@ def test_default_gives_a_paragraph_the_joined_scores_and_the_marks_of_its_senten
 
 def test_an_omitted_sentence_costs_more_than_a_changed_word(bundled):
     assert bundled.score(REF, f"{FERRY} {RAIN}") < bundled.score(REF, REF.replace("several", "some")) - 10
+
+
+@pytest.mark.parametrize("script", ["Armenian", "Georgian", "Khmer", "Urdu"])
+def test_default_notices_a_sentence_that_repeats_its_neighbour_in_place_of_its_own(script):
+    first, second, space = SCRIPTS[script]
+    assert shared_scorer().score(space.join([first, second, first]), space.join([first, second, second])) < 50
