@@ -17,12 +17,12 @@ from deepbleu.models.aligned import AlignedModel, Encoded
 from deepbleu.models.head import Verdict
 from deepbleu.scale import score_of
 
-# Tokens in a batch. A core is twice as fast when a batch stays in its cache, and the encoder's states
-# are the widest. A GPU needs far more to be busy.
+# Tokens in a batch. A core is faster when a batch stays in its cache, and the encoder's states are the
+# widest. A GPU needs far more to be busy.
 _CORE_TOKENS = {"encode": 384, "judge": 3072}
-# AVX2 waits for its arithmetic rather than its cache, and gains from fewer calls of the encoder. So many
-# for each of four cores would take over a gigabyte, so this is a floor for the whole batch.
-_LEAST_AVX2_TOKENS = 1024
+# Below this, the encoder's many calls cost more than the cache saves. So many for each of four cores would
+# take over a gigabyte, so this is a floor for the whole batch.
+_LEAST_ENCODED_TOKENS = 1024
 _GPU_TOKENS = 65_536
 # The encodings of this much text are held at once. Those of the table alone take far less memory.
 _CHUNK_BYTES, _LARGE_CHUNK_BYTES = 100_000, 1_000_000
@@ -38,8 +38,7 @@ class Engine:
         on_cpu = model.table.mean.device.type == "cpu"
         cores = min(torch.get_num_threads(), 4)
         self.batch_tokens = {job: cores * n if on_cpu else _GPU_TOKENS for job, n in _CORE_TOKENS.items()}
-        if torch.backends.cpu.get_cpu_capability() == "AVX2":
-            self.batch_tokens["encode"] = max(self.batch_tokens["encode"], _LEAST_AVX2_TOKENS)
+        self.batch_tokens["encode"] = max(self.batch_tokens["encode"], _LEAST_ENCODED_TOKENS)
         self.chunk_bytes = _CHUNK_BYTES if on_cpu and model.encoder is not None else _LARGE_CHUNK_BYTES
         self.cache = EncodingCache()
         self.hypothesis_cache: EncodingCache | None = None
