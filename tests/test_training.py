@@ -110,7 +110,7 @@ def test_a_recipe_learns_and_a_killed_run_ends_with_the_same_weights(train, tmp_
 def test_torchrun_shares_the_batches_between_two_processes(train, tmp_path, capsys):
     done = torchrun("-m", "deepbleu", *train(tmp_path / "two"))
     assert done.returncode == 0, done.stderr
-    assert has_learned(tmp_path / "two")
+    assert has_learned(tmp_path / "two") and "deprecated" not in done.stderr
     assert main(train(tmp_path / "one")) == 0
     two, one = (
         int(re.search(r"step \d+ of (\d+)", log)[1]) for log in (done.stderr, capsys.readouterr().err)

@@ -4,10 +4,12 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from inspect import signature
 from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, distributed, nn
+from torch.nn.parallel import DistributedDataParallel
 
 from deepbleu.inference.devices import checked_device
 
@@ -29,10 +31,11 @@ class Team:
         """The module, with its gradients averaged over the team."""
         if self.size == 1:
             return module
-        # A batch without sources leaves a head unused. The only buffers are frozen.
-        return nn.parallel.DistributedDataParallel(
-            module, find_unused_parameters=True, broadcast_buffers=False
-        )
+        # The only buffers are frozen. The setting that spares sending them has a new name since torch 2.13.
+        renamed = "forward_sync_buffers" in signature(DistributedDataParallel).parameters
+        unsent: dict[str, Any] = {"forward_sync_buffers" if renamed else "broadcast_buffers": False}
+        # A batch without sources leaves a head unused.
+        return DistributedDataParallel(module, find_unused_parameters=True, **unsent)
 
     def from_leader(self, compute: Callable[[], Value]) -> Value:
         """What the first process computes, in every process."""
