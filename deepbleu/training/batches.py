@@ -4,7 +4,6 @@ Both depend on the seed and the step alone, so a resumed run sees what an unbrok
 """
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 from random import Random
@@ -13,7 +12,6 @@ from typing import NamedTuple
 from deepbleu.inference.windows import fits_one_window
 from deepbleu.models.table import TokenTable
 from deepbleu.training.data import GOOD_TARGET, Candidate, Group, Span, grouped, paragraph, with_stand_ins
-from deepbleu.training.lexicon import NO_WORDS, Lexicon, target_language
 from deepbleu.training.recipe import Data, Schedule
 from deepbleu.training.synthetic import Material, alter
 
@@ -33,7 +31,6 @@ class Draw(NamedTuple):
     group: Group
     stranger: Group
     scale: int
-    lexicon: Lexicon = NO_WORDS
 
 
 @dataclass
@@ -53,23 +50,20 @@ class Batch:
     comparisons: list[tuple[int, int, float, float]] = field(default_factory=list)
 
 
-def plan(
-    files: list[tuple[Data, list[Group]]], schedule: Schedule, lexicons: Mapping[str, Lexicon] | None = None
-) -> list[list[Draw]]:
+def plan(files: list[tuple[Data, list[Group]]], schedule: Schedule) -> list[list[Draw]]:
     """Every batch of the run, in order. Segments of like length share a batch, to spare padding."""
     rng = Random(schedule.seed)
     draws: list[Draw] = []
     scale = 0
     for data, groups in files:
         for alike in grouped(groups, lambda group: group.lp):
-            lexicon = (lexicons or {}).get(target_language(alike[0]), NO_WORDS)
             versions = [(alike, data)]
             if data.stand_ins:
                 # Machines resemble each other more than they do a reference, so these get their own scale.
                 versions.append((with_stand_ins(alike, rng), replace(data, passes=data.stand_ins)))
             for members, use in versions:
                 hands = _passes(members, use, schedule, rng)
-                draws += [Draw(hand, rng.choice(alike), scale, lexicon) for hand in hands]
+                draws += [Draw(hand, rng.choice(alike), scale) for hand in hands]
                 scale += 1
     rng.shuffle(draws)
 
@@ -127,15 +121,14 @@ class BatchBuilder:
         for (first, one), (second, other) in combinations(rows, 2):
             self._compare(first, second, one.target - other.target, 2 / len(rows))
         for _ in range(int(schedule.synthetic + self.rng.random())):
-            self._add_altered(draw, *max(rows, key=lambda row: row[1].target), schedule)
+            self._add_altered(draw, *max(rows, key=lambda row: row[1].target), schedule.ruinous_odds)
 
-    def _add_altered(self, draw: Draw, best_row: int, best: Candidate, schedule: Schedule) -> None:
+    def _add_altered(self, draw: Draw, best_row: int, best: Candidate, ruinous_odds: float) -> None:
         group = draw.group
         # Spoiling the reference itself teaches that one grave error outweighs a high overlap.
         from_ref = not group.ranked and best.target > GOOD_TARGET and self.rng.random() < 0.4
         original = Candidate(group.ref, _REFERENCE_TARGET) if from_ref else best
-        material = Material(original.text, group, draw.stranger, self.rng, draw.lexicon)
-        altered = alter(material, schedule.ruinous_odds, schedule.confusing_odds)
+        altered = alter(Material(original.text, group, draw.stranger, self.rng), ruinous_odds)
         if altered is None:
             return
         text, rule = altered

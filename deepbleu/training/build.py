@@ -12,15 +12,7 @@ from deepbleu.models.checkpoint import CARD_FILE, load_checkpoint
 from deepbleu.training.batches import plan
 from deepbleu.training.card import continuation_card, estimator_card, recipe_card
 from deepbleu.training.checks import Agreement
-from deepbleu.training.data import (
-    Group,
-    dev_rows,
-    training_groups,
-    training_rows,
-    usable_source,
-    with_targets,
-)
-from deepbleu.training.lexicon import Lexicon, lexicons
+from deepbleu.training.data import dev_rows, training_groups, training_rows, usable_source, with_targets
 from deepbleu.training.loop import fit
 from deepbleu.training.pretrained import from_pretrained
 from deepbleu.training.recipe import Continuation, Data, Estimator, Network, Recipe
@@ -58,11 +50,10 @@ def build(
             files.append((data, training_groups(learned)))
             if data.dev_one_in and data.checked:
                 dev.append(_targeted(dev_rows(rows, data.dev_one_in), data, team, output))
-        everything = [group for _, groups in files for group in groups]
-        batches = plan(files, recipe.schedule, _lexicons(recipe, everything, model))
+        batches = plan(files, recipe.schedule)
         if not batches:
             raise ValueError(f"recipe {recipe.name} leaves no rows to train on")
-        texts = sample_texts(everything)
+        texts = sample_texts(group for _, groups in files for group in groups)
         fit(
             model,
             batches,
@@ -92,17 +83,6 @@ def _check_left_out(recipe: Recipe, folder: Path) -> None:
             f"recipe {recipe.name}: left_out has {min(unknown)!r}, which is in no file "
             f"(their language pairs: {', '.join(sorted(filter(None, found))) or 'none'})"
         )
-
-
-def _lexicons(recipe: Recipe, groups: list[Group], model: AlignedModel) -> dict[str, Lexicon]:
-    if not recipe.schedule.confusing_odds:
-        return {}
-    if not (found := lexicons(groups, model.table)):
-        raise ValueError(
-            f"recipe {recipe.name}: no language has enough text to find similar words in, "
-            "so confusing_odds would do nothing"
-        )
-    return found
 
 
 def _start(recipe: Recipe) -> tuple[AlignedModel, Callable[[Agreement], str]]:

@@ -11,6 +11,7 @@ from deepbleu.training.recipe import Schedule
 
 # This sets the scale. The score is 100 * sigmoid(quality), so an average translation gets about 77.
 AVERAGE_QUALITY, QUALITY_PER_DEVIATION = 1.2, 0.8
+_SOURCE_HEAD_WEIGHT = 0.5
 _UNLABELLED = -1.0
 
 
@@ -35,20 +36,11 @@ class Loss(nn.Module):
         everywhere = torch.ones_like(verdict.quality)
         loss = self._row_loss(verdict.quality, everywhere, batch) + self.schedule.token_weight * token_loss
         if not self.by_source and max(batch.sources) >= 0:
-            loss = loss + self.schedule.source_weight * self._source_loss(model, encoded, batch)
+            has_source = verdict.quality.new_tensor(batch.sources) >= 0
+            estimate = model.judge(encoded, batch.sources, batch.hyps, by_source=True).quality
+            loss = loss + _SOURCE_HEAD_WEIGHT * self._row_loss(estimate, has_source.float(), batch)
         # The offsets are kept small, or the whole scale could drift with them.
         return loss + 0.05 * self.offsets[batch.scales].square().mean()
-
-    def _source_loss(self, model: AlignedModel, encoded: Encoded, batch: Batch) -> Tensor:
-        """That of the head that needs no reference, on the rows that have a source."""
-        estimate = model.judge(encoded, batch.sources, batch.hyps, by_source=True)
-        loss = self._row_loss(
-            estimate.quality, (estimate.quality.new_tensor(batch.sources) >= 0).float(), batch
-        )
-        if not self.schedule.source_tokens:
-            return loss
-        labels = [row if source >= 0 else [] for row, source in zip(batch.wrong, batch.sources, strict=True)]
-        return loss + self.schedule.token_weight * _token_loss(estimate.wrong, labels)
 
     def _row_loss(self, quality: Tensor, counted: Tensor, batch: Batch) -> Tensor:
         targets = quality.new_tensor(batch.targets)

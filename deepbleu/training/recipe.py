@@ -67,9 +67,6 @@ class Schedule:
     checks: int = 10
     patience: int = 4
     left_out: list[str] = field(default_factory=list)
-    confusing_odds: float = 0.0
-    source_weight: float = 0.5
-    source_tokens: bool = False
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,6 @@ from typing import NamedTuple
 import regex
 
 from deepbleu.training.data import Group
-from deepbleu.training.lexicon import NO_WORDS, WORD, Alternatives, Lexicon
 
 # A word with the space after it; in unspaced scripts, two characters.
 _WORD = regex.compile(
@@ -55,7 +54,6 @@ class Material(NamedTuple):
     group: Group
     stranger: Group
     rng: Random
-    lexicon: Lexicon = NO_WORDS
 
 
 def _replace_one(pattern: "regex.Pattern[str]", material: Material, new: Callable[[str], str]) -> str:
@@ -77,35 +75,6 @@ def _around_phrase(text: str, rng: Random) -> tuple[str, str, str]:
     size = max(1, round(len(words) * rng.uniform(0.12, 0.45)))
     start = rng.randint(0, max(0, len(words) - size))
     return "".join(words[:start]), "".join(words[start : start + size]), "".join(words[start + size :])
-
-
-def _mistake(alternatives: Alternatives, material: Material) -> str:
-    """The text with one word replaced by an alternative that no translation of this source has."""
-    text, group, _, rng, lexicon = material
-    right = set(WORD.findall(" ".join([group.ref, *(candidate.text for candidate in group.candidates)])))
-    choices = [
-        (match, wrong)
-        for match in WORD.finditer(text)
-        if (wrong := [word for word in alternatives.get(match[0], ()) if word not in right])
-    ]
-    if not choices:
-        return text
-    [(match, wrong)] = rng.choices(choices, [lexicon.weight(match[0]) for match, _ in choices])
-    # If all were equally likely, the network could tell a mistake by its being a rare word.
-    [word] = rng.choices(wrong, [lexicon.shares[word] ** 0.5 for word in wrong])
-    return text[: match.start()] + word + text[match.end() :]
-
-
-def confuse_word(material: Material) -> str:
-    return _mistake(material.lexicon.similar, material)
-
-
-def confuse_two_words(material: Material) -> str:
-    return confuse_word(material._replace(text=confuse_word(material)))
-
-
-def confuse_ending(material: Material) -> str:
-    return _mistake(material.lexicon.forms, material)
 
 
 def change_number(material: Material) -> str:
@@ -224,7 +193,6 @@ class Rule(NamedTuple):
     cost: float
     odds: float
     ruinous: bool = False
-    confusing: bool = False
 
 
 RULES = [
@@ -247,18 +215,12 @@ RULES = [
     Rule(change_topic, 5.5, 1, ruinous=True),
     Rule(babble, 6.0, 0.4, ruinous=True),
     Rule(respell, 0.0, 2),
-    Rule(confuse_word, 1.0, 22, confusing=True),
-    Rule(confuse_two_words, 1.6, 14, confusing=True),
-    Rule(confuse_ending, 0.7, 8, confusing=True),
 ]
 
 
-def alter(material: Material, ruinous_odds: float, confusing_odds: float = 0) -> tuple[str, Rule] | None:
+def alter(material: Material, ruinous_odds: float) -> tuple[str, Rule] | None:
     """The text as changed by a random rule among those that apply to it."""
-    odds = [
-        rule.odds * (ruinous_odds if rule.ruinous else confusing_odds if rule.confusing else 1)
-        for rule in RULES
-    ]
+    odds = [rule.odds * (ruinous_odds if rule.ruinous else 1) for rule in RULES]
     for rule in material.rng.choices(RULES, odds, k=10):
         text = rule.apply(material).strip()
         if text and text not in (material.text, material.group.ref):
