@@ -1,6 +1,5 @@
 """A trained model's scores as targets."""
 
-import numpy as np
 import pytest
 import torch
 
@@ -32,7 +31,7 @@ def test_kept_opinions_serve_only_the_same_teacher_and_texts(tmp_path):
     first = opinions(RATED_BACKWARDS, tmp_path)
     assert opinions(RATED_BACKWARDS, tmp_path) == first
     [kept] = tmp_path.iterdir()
-    np.save(kept, [70.0, 80.0, 90.0])
+    kept.write_text("[70.0, 80.0, 90.0]")
     assert opinions(RATED_BACKWARDS, tmp_path) == [70, 80, 90]
     assert opinions(RATED_BACKWARDS[::-1], tmp_path) == pytest.approx(first[::-1], abs=1e-4)
     assert max(opinions(RATED_BACKWARDS, tmp_path, "deepbleu:default")) < 70

@@ -13,7 +13,7 @@ from torch.nn import functional
 from deepbleu.models.anchor import Anchor
 from deepbleu.models.base import Model
 from deepbleu.models.encoder import Encoder
-from deepbleu.models.features import pair_features
+from deepbleu.models.features import features_of_pairs
 from deepbleu.models.head import Head, Side, Verdict
 from deepbleu.models.table import TokenTable
 from deepbleu.models.usage import Usage
@@ -86,16 +86,20 @@ class AlignedModel(Model):
         return Encoded(texts, [ids[span] for span in spans], [rows[span] for span in spans], states)
 
     def judge(
-        self, encoded: Encoded, refs: Sequence[int], hyps: Sequence[int], *, by_source: bool = False
+        self,
+        encoded: Encoded,
+        refs: Sequence[int],
+        hyps: Sequence[int],
+        features: NDArray[np.float32] | None = None,
+        *,
+        by_source: bool = False,
     ) -> Verdict:
         """Judge pairs of encoded texts, given by index. With `by_source`, `refs` are the sources."""
         head = self.source_head if by_source else self.head
         if head is None:
             raise ValueError("this model was not trained to judge without a reference; use 'default'")
-        alternating = list(chain.from_iterable(zip(refs, hyps, strict=True)))
-        features = pair_features(
-            [encoded.texts[i] for i in alternating], [encoded.ids[i] for i in alternating]
-        )
+        if features is None:
+            features = features_of_pairs(encoded.texts, encoded.ids, refs, hyps)
         verdict: Verdict = head(self._side(encoded, refs), self._side(encoded, hyps), self._tensor(features))
         if offset := self.config.get("wrong_offset"):
             return verdict._replace(wrong=verdict.wrong + offset)

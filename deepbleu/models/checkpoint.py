@@ -26,6 +26,7 @@ WEIGHTS_FILE = "model.safetensors"
 CARD_FILE = "README.md"
 KINDS = {
     "aligned": ("deepbleu.models.aligned", "AlignedModel"),
+    "joint": ("deepbleu.models.joint", "JointModel"),
     "lstm": ("deepbleu.models.lstm", "LstmModel"),
     "pairwise": ("deepbleu.models.pairwise", "PairwiseModel"),
 }

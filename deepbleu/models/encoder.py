@@ -1,12 +1,13 @@
 """BERT's transformer layers, over texts packed end to end with no padding."""
 
 from collections.abc import Sequence
-from itertools import groupby
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from deepbleu.models.attention import Attend, attention_within
 from deepbleu.models.int8 import Projection, ProjectionOfGelu
 
 
@@ -21,25 +22,10 @@ class Layer(nn.Module):
         self.contract = ProjectionOfGelu(inner_width, width)
         self.output_norm = nn.LayerNorm(width, eps=1e-12)
 
-    def forward(self, states: Tensor, runs: list[tuple[int, int]]) -> Tensor:
-        attended = self.attend(self.query_key_value(states).to(states.dtype), runs)
+    def forward(self, states: Tensor, attend: Attend) -> Tensor:
+        attended = attend(self.query_key_value(states).unflatten(1, (3, self.heads, -1)))
         states = self.attention_norm(states + self.attention_output(attended))
         return self.output_norm(states + self.contract(functional.gelu(self.expand(states))))  # type: ignore[no-any-return]
-
-    def attend(self, projected: Tensor, runs: list[tuple[int, int]]) -> Tensor:
-        """Attention within each text.
-
-        Texts of one length go through together and unpadded, so a text's result is the same to the
-        last bit in any batch. Rounding to 8 bits would magnify the slightest difference.
-        """
-        blocks = projected.split([count * length for count, length in runs])
-        attended = []
-        with torch.autocast("cpu", enabled=False):
-            for block, (count, length) in zip(blocks, runs, strict=True):
-                query, key, value = block.view(count, length, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
-                heads = functional.scaled_dot_product_attention(query, key, value)
-                attended.append(heads.transpose(1, 2).reshape(count * length, -1))
-        return torch.cat(attended)
 
 
 class Encoder(nn.Module):
@@ -51,10 +37,11 @@ class Encoder(nn.Module):
 
     def forward(self, vectors: Tensor, lengths: Sequence[int]) -> Tensor:
         """A state for each token. It runs fastest when texts of equal length are adjacent."""
+        places = np.arange(len(vectors)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
         # The scorer's windows are shorter than the position table, unless they are all symbols.
-        positions = torch.cat([torch.arange(length) for length in lengths]) % len(self.positions)
-        states: Tensor = self.norm(vectors + self.positions.index_select(0, positions.to(vectors.device)))
-        runs = [(len(list(run)), length) for length, run in groupby(lengths)]
+        positions = torch.from_numpy(places % len(self.positions)).to(vectors.device, non_blocking=True)
+        states: Tensor = self.norm(vectors + self.positions.index_select(0, positions))
+        attend = attention_within(lengths, vectors.device)
         for layer in self.layers:
-            states = layer(states, runs)
+            states = layer(states, attend)
         return states

@@ -22,6 +22,14 @@ _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 Integers = NDArray[np.int64]
 
 
+def features_of_pairs(
+    texts: Sequence[str], ids: Sequence[Integers], refs: Sequence[int], hyps: Sequence[int]
+) -> NDArray[np.float32]:
+    """One row for each pair of the texts, given by index."""
+    alternating = [index for pair in zip(refs, hyps, strict=True) for index in pair]
+    return pair_features([texts[i] for i in alternating], [ids[i] for i in alternating])
+
+
 def pair_features(texts: Sequence[str], ids: Sequence[Integers]) -> NDArray[np.float32]:
     """One row per pair. `texts` and their token `ids` alternate: reference, hypothesis, reference, …"""
     squeezed = ["".join(text.lower().split()) for text in texts]

@@ -11,7 +11,16 @@ from typing import NamedTuple
 
 from deepbleu.inference.windows import fits_one_window
 from deepbleu.models.table import TokenTable
-from deepbleu.training.data import GOOD_TARGET, Candidate, Group, Span, grouped, paragraph, with_stand_ins
+from deepbleu.training.data import (
+    FAULT_LEVELS,
+    GOOD_TARGET,
+    Candidate,
+    Group,
+    Span,
+    grouped,
+    paragraph,
+    with_stand_ins,
+)
 from deepbleu.training.recipe import Data, Schedule
 from deepbleu.training.synthetic import Material, alter
 
@@ -22,7 +31,8 @@ _REFERENCE_TARGET = 0.8
 # About the share of words that judges mark.
 _USUAL_SHARE_WRONG = 0.1
 _BYTES_PER_TOKEN = 4
-_SORTED_POOL = 512
+# So many draws are sorted together, or one for every few tokens of a large batch.
+_LEAST_POOL, _BATCH_TOKENS_A_DRAW = 512, 5
 
 
 class Draw(NamedTuple):
@@ -31,6 +41,7 @@ class Draw(NamedTuple):
     group: Group
     stranger: Group
     scale: int
+    penalties: bool
 
 
 @dataclass
@@ -44,6 +55,7 @@ class Batch:
     hyps: list[int] = field(default_factory=list)
     targets: list[float] = field(default_factory=list)  # NaN where only an order is known
     scales: list[int] = field(default_factory=list)
+    penalties: list[bool] = field(default_factory=list)
     wrong: list[list[float]] = field(default_factory=list)
     missing: list[list[float]] = field(default_factory=list)
     # Two rows, the probability that the first is better, and the comparison's weight.
@@ -63,16 +75,17 @@ def plan(files: list[tuple[Data, list[Group]]], schedule: Schedule) -> list[list
                 versions.append((with_stand_ins(alike, rng), replace(data, passes=data.stand_ins)))
             for members, use in versions:
                 hands = _passes(members, use, schedule, rng)
-                draws += [Draw(hand, rng.choice(alike), scale) for hand in hands]
+                draws += [Draw(hand, rng.choice(alike), scale, data.penalties) for hand in hands]
                 scale += 1
     rng.shuffle(draws)
 
     batches: list[list[Draw]] = []
     tokens = math.inf
-    for start in range(0, len(draws), _SORTED_POOL):
-        pool = draws[start : start + _SORTED_POOL]
+    pool_size = max(_LEAST_POOL, schedule.batch_tokens // _BATCH_TOKENS_A_DRAW)
+    for start in range(0, len(draws), pool_size):
+        pool = draws[start : start + pool_size]
         # Up and down in turn, so that the batch which straddles two pools is even too.
-        for draw in sorted(pool, key=_tokens_a_text, reverse=start // _SORTED_POOL % 2 == 1):
+        for draw in sorted(pool, key=_tokens_a_text, reverse=start // pool_size % 2 == 1):
             if tokens >= schedule.batch_tokens:
                 batches.append([])
                 tokens = 0
@@ -117,6 +130,8 @@ class BatchBuilder:
             row = self._add_row(draw, candidate.text, math.nan if group.ranked else candidate.target)
             if candidate.spans is not None:
                 self._label_spans(row, candidate.text, candidate.spans)
+            elif candidate.faults is not None:
+                self.batch.wrong[row] = [level / FAULT_LEVELS for level in candidate.faults]
             rows.append((row, candidate))
         for (first, one), (second, other) in combinations(rows, 2):
             self._compare(first, second, one.target - other.target, 2 / len(rows))
@@ -157,6 +172,7 @@ class BatchBuilder:
         batch.hyps.append(self._index(text))
         batch.targets.append(target)
         batch.scales.append(draw.scale)
+        batch.penalties.append(draw.penalties)
         batch.wrong.append([])
         batch.missing.append([])
         return len(batch.hyps) - 1

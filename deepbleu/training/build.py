@@ -9,10 +9,12 @@ import torch
 from deepbleu.judgments import Judgment, read_judgments
 from deepbleu.models.aligned import AlignedModel
 from deepbleu.models.checkpoint import CARD_FILE, load_checkpoint
+from deepbleu.models.joint import JointModel
 from deepbleu.training.batches import plan
 from deepbleu.training.card import continuation_card, estimator_card, recipe_card
 from deepbleu.training.checks import Agreement
 from deepbleu.training.data import dev_rows, training_groups, training_rows, usable_source, with_targets
+from deepbleu.training.distillation import Labeller
 from deepbleu.training.loop import fit
 from deepbleu.training.pretrained import from_pretrained
 from deepbleu.training.recipe import Continuation, Data, Estimator, Network, Recipe
@@ -39,7 +41,12 @@ def build(
         torch.manual_seed(recipe.schedule.seed)
         # Before the teachers' long work, so that a wrong name shows at once.
         model, card = _start(recipe)
-        teacher = usage_teacher(recipe.network, model) if isinstance(recipe.network, Network) else None
+        prepare = _usage_learner(recipe, model, team)
+        labellers = {
+            name: Labeller(name, model, team, StateFile(output).opinions_folder)
+            for name in dict.fromkeys(data.labelled_by for data in recipe.data)
+            if name
+        }
         files, dev = [], []
         for data in recipe.data:
             rows = read_judgments(folder / data.file)
@@ -47,9 +54,13 @@ def build(
             if by_source:
                 rows = _with_sources(rows, data)
             learned = _targeted(training_rows(rows, data, recipe.schedule.left_out), data, team, output)
-            files.append((data, training_groups(learned)))
+            groups = training_groups(learned)
+            if data.labelled_by:
+                groups = labellers[data.labelled_by].relabelled(groups, data.splices)
+            files.append((data, groups))
             if data.dev_one_in and data.checked:
                 dev.append(_targeted(dev_rows(rows, data.dev_one_in), data, team, output))
+        labellers.clear()
         batches = plan(files, recipe.schedule)
         if not batches:
             raise ValueError(f"recipe {recipe.name} leaves no rows to train on")
@@ -67,8 +78,17 @@ def build(
             overwrite=overwrite,
             check_start=not isinstance(recipe.network, Network),
             by_source=by_source,
-            prepare=teacher and partial(learn_usage, model, teacher, texts, team),
+            prepare=prepare and partial(prepare, texts),
         )
+
+
+def _usage_learner(
+    recipe: Recipe, model: AlignedModel | JointModel, team: Team
+) -> Callable[[list[str]], None] | None:
+    if not isinstance(recipe.network, Network) or not isinstance(model, AlignedModel):
+        return None
+    teacher = usage_teacher(recipe.network, model)
+    return teacher and partial(learn_usage, model, teacher, team=team)
 
 
 def _check_left_out(recipe: Recipe, folder: Path) -> None:
@@ -85,14 +105,14 @@ def _check_left_out(recipe: Recipe, folder: Path) -> None:
         )
 
 
-def _start(recipe: Recipe) -> tuple[AlignedModel, Callable[[Agreement], str]]:
+def _start(recipe: Recipe) -> tuple[AlignedModel | JointModel, Callable[[Agreement], str]]:
     """The model to train, and what writes its card."""
     if isinstance(recipe.network, Network):
         return from_pretrained(recipe.network), partial(recipe_card, recipe, recipe.network)
     checkpoint = load_checkpoint(recipe.network.start)
     model, card = checkpoint.model, checkpoint.files.get(CARD_FILE, b"").decode()
     if isinstance(recipe.network, Continuation):
-        if not isinstance(model, AlignedModel):
+        if not isinstance(model, AlignedModel | JointModel):
             raise ValueError(f"recipe {recipe.name}: {recipe.network.start} is one of the papers' models")
         return model, partial(continuation_card, recipe, card)
     if not isinstance(model, AlignedModel) or model.source_head is None:

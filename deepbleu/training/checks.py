@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from deepbleu.analysis.agreement import UndefinedMeasure, kendall, pair_accuracy
 from deepbleu.inference.engine import Engine
-from deepbleu.inference.segments import segment_scores
+from deepbleu.inference.segments import ScorePairs, segment_scores
 from deepbleu.judgments import Judgment
 from deepbleu.models.aligned import AlignedModel
+from deepbleu.models.joint import JointModel
 from deepbleu.training.data import grouped
 
 Targeted = Sequence[tuple[Judgment, float]]
@@ -37,8 +38,13 @@ class Agreement:
         return ", ".join(f"{name} {value:.3f}" for name, value in measures.items() if value is not None)
 
 
-def measure(model: AlignedModel, files: Sequence[Targeted], *, by_source: bool = False) -> Agreement:
-    score_pairs = partial(Engine(model.eval()).score_pairs, by_source=by_source)
+def measure(
+    model: AlignedModel | JointModel, files: Sequence[Targeted], *, by_source: bool = False
+) -> Agreement:
+    model.eval()
+    score_pairs: ScorePairs = model.score_pairs
+    if isinstance(model, AlignedModel):
+        score_pairs = partial(Engine(model).score_pairs, by_source=by_source)
     with torch.inference_mode():
         return agreement(
             partial(segment_scores, score_pairs, by_source=by_source), files, by_source=by_source

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from torch import Tensor
 
 from deepbleu.inference.windows import fits_one_window
 from deepbleu.judgments import Judgment
@@ -19,20 +20,29 @@ WORST_TARGET, BEST_TARGET = -3.5, 2.5
 # Above this, a translation is good enough to be set beside the reference, or in its place.
 GOOD_TARGET = 0.3
 
+# This sets the scale. The score is 100 * sigmoid(quality), so an average translation gets about 77.
+AVERAGE_QUALITY, QUALITY_PER_DEVIATION = 1.2, 0.8
+# A teacher's probability that a token is wrong is kept as a byte, in so many steps.
+FAULT_LEVELS = 32
+
 DEV_ONE_IN = 7
 
 # A good translation may stand in for the reference if it is among so many best.
 _STAND_IN_CHOICES = 3
 
 Item = TypeVar("Item")
+Quality = TypeVar("Quality", float, Tensor)
 Span = tuple[int, int, str]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Candidate:
+    """`spans` are the errors that people marked; `faults` has a teacher's label for each token."""
+
     text: str
     target: float
     spans: list[Span] | None = None
+    faults: bytes | None = None
 
 
 @dataclass(frozen=True)
@@ -44,6 +54,10 @@ class Group:
     lp: str
     ranked: bool
     candidates: list[Candidate]
+
+
+def target_of(quality: Quality) -> Quality:
+    return (quality - AVERAGE_QUALITY) / QUALITY_PER_DEVIATION
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:

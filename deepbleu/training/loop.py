@@ -4,19 +4,23 @@ import hashlib
 import math
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from random import Random
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 
-from deepbleu.inference.precision import has_fast_bfloat16, has_fast_int8, set_precision
+from deepbleu.inference.precision import has_fast_int8, set_precision
 from deepbleu.models.aligned import AlignedModel
 from deepbleu.models.checkpoint import check_destination, save_checkpoint
+from deepbleu.models.joint import JointModel
 from deepbleu.progress import progress_bar
-from deepbleu.training.batches import BatchBuilder, Draw
+from deepbleu.training.ahead import ahead, workers_for
+from deepbleu.training.batches import Draw
 from deepbleu.training.checks import Agreement, Targeted, measure
-from deepbleu.training.loss import Loss
+from deepbleu.training.examples import Examples, examples_of
+from deepbleu.training.loss import Objective
 from deepbleu.training.recipe import Schedule
 from deepbleu.training.state import Progress, StateFile
 from deepbleu.training.team import Team
@@ -25,29 +29,8 @@ SECONDS_BETWEEN_SAVES = 60
 _WARMUP = 0.04
 
 
-class Objective(nn.Module):
-    """From a batch's draws to its loss."""
-
-    def __init__(
-        self, model: AlignedModel, batches: list[list[Draw]], schedule: Schedule, by_source: bool
-    ) -> None:
-        super().__init__()
-        scale_count = 1 + max(draw.scale for draws in batches for draw in draws)
-        self.model, self.loss, self.schedule = model, Loss(scale_count, schedule, by_source), schedule
-
-    def forward(self, draws: list[Draw], rng: Random) -> Tensor:
-        builder = BatchBuilder(self.model.table, rng, with_sources=self.model.source_head is not None)
-        for draw in draws:
-            builder.add(draw, self.schedule)
-        batch, device = builder.batch, self.model.table.mean.device
-        with torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bfloat16(device)):
-            encoded = self.model.encode(list(batch.texts), batch.ids)
-        loss: Tensor = self.loss(self.model, encoded, batch)
-        return loss
-
-
 def fit(
-    model: AlignedModel,
+    model: AlignedModel | JointModel,
     batches: list[list[Draw]],
     dev: Sequence[Targeted],
     schedule: Schedule,
@@ -78,7 +61,8 @@ def fit(
             f"{state.path} belongs to an unfinished run with other data or settings; "
             "choose another folder, or ask to overwrite it"
         )
-    objective = Objective(model, batches, schedule, by_source).to(team.device)
+    scale_count = 1 + max(draw.scale for draws in batches for draw in draws)
+    objective = Objective(model, scale_count, schedule, by_source).to(team.device)
     if by_source:
         _freeze_all_but_source_head(model, team.device)
     else:
@@ -117,18 +101,18 @@ def fit(
     if check_start and not progress.merits:
         progress.merits.append(team.from_leader(check))
     check_steps = {math.ceil(steps * count / schedule.checks) for count in range(1, schedule.checks + 1)}
+    indices = [(step * team.size + team.rank) % len(batches) for step in range(progress.step, steps)]
+    prepared = ahead(partial(_prepared, model, batches, schedule), indices, workers_for(team.device))
     with progress_bar(steps, "training", "step", shown=team.leads) as bar:
         bar.update(progress.step)
         while progress.step < steps and not _stalled(progress.merits, schedule.patience):
-            index = (progress.step * team.size + team.rank) % len(batches)
-            # Randomness depends on the seed and the batch alone, so that resuming changes nothing.
-            rng = Random(f"{schedule.seed}:{index}")
-            torch.manual_seed(rng.getrandbits(63))
+            seed, examples = next(prepared)
+            torch.manual_seed(seed)
             for group, rate in zip(optimizer.param_groups, peak_rates, strict=True):
                 group["lr"] = rate * min((progress.step + 1) / (_WARMUP * steps), 1 - progress.step / steps)
             parallel.train()
             optimizer.zero_grad()
-            parallel(batches[index], rng).backward()
+            parallel(examples).backward()
             nn.utils.clip_grad_norm_(objective.parameters(), 1.0, error_if_nonfinite=True, foreach=True)
             optimizer.step()
             progress.step += 1
@@ -143,7 +127,20 @@ def fit(
         state.remove()
 
 
-def _freeze_lower_layers(model: AlignedModel, count: int, device: torch.device) -> None:
+def _prepared(
+    model: AlignedModel | JointModel, batches: list[list[Draw]], schedule: Schedule, index: int
+) -> tuple[int, Examples]:
+    """A seed for dropout, and a batch. Both depend on the seed and the index alone, for a resumed run."""
+    rng = Random(f"{schedule.seed}:{index}")
+    seed = rng.getrandbits(63)
+    aligned = isinstance(model, AlignedModel)
+    with_sources = aligned and model.source_head is not None
+    return seed, examples_of(
+        batches[index], rng, model.table, schedule, with_sources=with_sources, with_features=aligned
+    )
+
+
+def _freeze_lower_layers(model: AlignedModel | JointModel, count: int, device: torch.device) -> None:
     """A frozen layer needs no gradients and can run in int8, so it costs a fifth of one that learns."""
     if model.encoder is not None and count:
         model.encoder.requires_grad_(False)
@@ -152,7 +149,7 @@ def _freeze_lower_layers(model: AlignedModel, count: int, device: torch.device) 
             set_precision(model.encoder.layers[:count], "int8", device)
 
 
-def _freeze_all_but_source_head(model: AlignedModel, device: torch.device) -> None:
+def _freeze_all_but_source_head(model: nn.Module, device: torch.device) -> None:
     for name, parameter in model.named_parameters():
         parameter.requires_grad_(name.startswith("source_head."))
     if has_fast_int8(device):

@@ -1,63 +1,98 @@
 """The loss: regression on ratings, preferences within a source, and errors marked on tokens."""
 
+from typing import Any
+
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from deepbleu.models.aligned import AlignedModel, Encoded
+from deepbleu.inference.precision import has_fast_bfloat16
+from deepbleu.models.aligned import AlignedModel
+from deepbleu.models.head import Verdict
+from deepbleu.models.joint import JointModel, JointVerdict, joined
 from deepbleu.scale import PREFERENCE_SLOPE
-from deepbleu.training.batches import Batch
+from deepbleu.training.data import target_of
+from deepbleu.training.examples import UNLABELLED, Examples, Given
 from deepbleu.training.recipe import Schedule
 
-# This sets the scale. The score is 100 * sigmoid(quality), so an average translation gets about 77.
-AVERAGE_QUALITY, QUALITY_PER_DEVIATION = 1.2, 0.8
 _SOURCE_HEAD_WEIGHT = 0.5
-_UNLABELLED = -1.0
 
 
-class Loss(nn.Module):
-    """Each file and language pair is standardised alone, though some hold better translations than
+class Objective(nn.Module):
+    """A network, and its loss on a batch.
+
+    Each file and language pair is standardised alone, though some hold better translations than
     others. A learned offset for each absorbs that, so the network has no reason to tell them apart.
 
     With `by_source`, every row has a source, and only the verdict by it counts.
     """
 
-    def __init__(self, scale_count: int, schedule: Schedule, by_source: bool) -> None:
+    def __init__(
+        self, model: AlignedModel | JointModel, scale_count: int, schedule: Schedule, by_source: bool
+    ) -> None:
         super().__init__()
+        self.model, self.schedule, self.by_source = model, schedule, by_source
         self.offsets = nn.Parameter(torch.zeros(scale_count))
-        self.schedule, self.by_source = schedule, by_source
 
-    def forward(self, model: AlignedModel, encoded: Encoded, batch: Batch) -> Tensor:
-        given = batch.sources if self.by_source else batch.refs
-        verdict = model.judge(encoded, given, batch.hyps, by_source=self.by_source)
-        token_loss = _token_loss(verdict.wrong, batch.wrong)
-        if not self.by_source:
-            token_loss = token_loss + _token_loss(verdict.missing, batch.missing)
-        everywhere = torch.ones_like(verdict.quality)
-        loss = self._row_loss(verdict.quality, everywhere, batch) + self.schedule.token_weight * token_loss
-        if not self.by_source and max(batch.sources) >= 0:
-            has_source = verdict.quality.new_tensor(batch.sources) >= 0
-            estimate = model.judge(encoded, batch.sources, batch.hyps, by_source=True).quality
-            loss = loss + _SOURCE_HEAD_WEIGHT * self._row_loss(estimate, has_source.float(), batch)
+    def forward(self, batch: Examples) -> Tensor:
+        if isinstance(self.model, JointModel):
+            loss = self._joint_loss(self.model, batch)
+        else:
+            loss = self._aligned_loss(self.model, batch)
         # The offsets are kept small, or the whole scale could drift with them.
-        return loss + 0.05 * self.offsets[batch.scales].square().mean()
+        return loss + 0.05 * self.offsets[self._tensor(batch.scales)].square().mean()
 
-    def _row_loss(self, quality: Tensor, counted: Tensor, batch: Batch) -> Tensor:
-        targets = quality.new_tensor(batch.targets)
-        predicted = (quality - AVERAGE_QUALITY) / QUALITY_PER_DEVIATION + self.offsets[batch.scales]
+    def _joint_loss(self, model: JointModel, batch: Examples) -> Tensor:
+        pairs = joined([batch.ids[i] for i in batch.refs.indices], [batch.ids[i] for i in batch.hyps])
+        with self._autocast():
+            verdict: JointVerdict = model(pairs)
+        quality = verdict.counted.where(self._tensor(batch.penalties), verdict.rated)
+        return self._row_loss(quality, batch.refs, batch) + self._token_loss(verdict.wrong, batch.wrong)
+
+    def _aligned_loss(self, model: AlignedModel, batch: Examples) -> Tensor:
+        with self._autocast():
+            encoded = model.encode(batch.texts, batch.ids)
+
+        def judged(given: Given, by_source: bool) -> tuple[Verdict, Tensor]:
+            verdict = model.judge(encoded, given.indices, batch.hyps, given.features, by_source=by_source)
+            return verdict, self._row_loss(verdict.quality, given, batch)
+
+        if self.by_source:
+            assert batch.sources is not None
+            verdict, loss = judged(batch.sources, by_source=True)
+            return loss + self._token_loss(verdict.wrong, batch.wrong)
+        verdict, loss = judged(batch.refs, by_source=False)
+        loss = loss + self._token_loss(verdict.wrong, batch.wrong)
+        loss = loss + self._token_loss(verdict.missing, batch.missing)
+        if batch.sources is not None:
+            verdict, source_loss = judged(batch.sources, by_source=True)
+            labels = np.where(np.array(batch.sources.indices)[:, None] >= 0, batch.wrong, UNLABELLED)
+            loss = loss + _SOURCE_HEAD_WEIGHT * (source_loss + self._token_loss(verdict.wrong, labels))
+        return loss
+
+    def _row_loss(self, quality: Tensor, given: Given, batch: Examples) -> Tensor:
+        counted, targets = self._tensor(np.array(given.indices) >= 0), self._tensor(batch.targets)
+        predicted = target_of(quality) + self.offsets[self._tensor(batch.scales)]
         errors = functional.smooth_l1_loss(predicted, targets.nan_to_num(), reduction="none")
-        total = (errors * counted * targets.isfinite()).sum()
-        if batch.comparisons:
-            first, second, probability, weight = quality.new_tensor(batch.comparisons).T
-            lead = PREFERENCE_SLOPE * (quality[first.long()] - quality[second.long()])
-            total = total + self.schedule.pair_weight * functional.binary_cross_entropy_with_logits(
-                lead, probability, weight * counted[first.long()], reduction="sum"
-            )
+        first, second, probability, weight = self._tensor(batch.comparisons).T
+        lead = PREFERENCE_SLOPE * (quality[first.long()] - quality[second.long()])
+        misordered = functional.binary_cross_entropy_with_logits(
+            lead, probability, weight * counted[first.long()], reduction="sum"
+        )
+        total = (errors * counted * targets.isfinite()).sum() + self.schedule.pair_weight * misordered
         return total / len(quality)
 
+    def _token_loss(self, logits: Tensor, labels: NDArray[np.float32]) -> Tensor:
+        padded = self._tensor(labels)
+        labelled = (padded != UNLABELLED).float()
+        loss = functional.binary_cross_entropy_with_logits(logits, padded * labelled, labelled)
+        return 4 * self.schedule.token_weight * loss
 
-def _token_loss(logits: Tensor, labels: list[list[float]]) -> Tensor:
-    width = logits.shape[1]
-    padded = logits.new_tensor([row + [_UNLABELLED] * (width - len(row)) for row in labels])
-    labelled = (padded != _UNLABELLED).float()
-    return functional.binary_cross_entropy_with_logits(logits, padded * labelled, labelled) * 4
+    def _autocast(self) -> torch.autocast:
+        device = self.offsets.device
+        return torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bfloat16(device))
+
+    def _tensor(self, array: NDArray[Any]) -> Tensor:
+        return torch.from_numpy(array).to(self.offsets.device, non_blocking=True)

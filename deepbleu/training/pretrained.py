@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import safetensors.torch
@@ -11,6 +12,7 @@ from torch import Tensor
 
 from deepbleu.models.aligned import AlignedModel
 from deepbleu.models.anchor import Anchor
+from deepbleu.models.joint import JointModel
 from deepbleu.models.table import TABLE_FILE, TOKENIZER_FILE
 from deepbleu.training.recipe import Network
 
@@ -27,7 +29,7 @@ _LAYER_NAMES = {
 }
 
 
-def from_pretrained(network: Network) -> AlignedModel:
+def from_pretrained(network: Network) -> AlignedModel | JointModel:
     folder = Path(network.base)
     if not folder.is_dir():
         folder = Path(snapshot_download(network.base, revision=network.revision, allow_patterns=_BASE_FILES))
@@ -55,7 +57,21 @@ def from_pretrained(network: Network) -> AlignedModel:
         "inner_width": base["intermediate_size"],
         "positions": len(positions),
     }
-    config = {
+    assets = {TOKENIZER_FILE: vocabulary, TABLE_FILE: table}
+    model = (
+        JointModel({"encoder": encoder}, assets)
+        if network.joint
+        else _aligned(network, encoder, len(kept_rows), assets)
+    )
+    if model.encoder is not None:
+        model.encoder.load_state_dict(_encoder_weights(weights, network.layers) | {"positions": positions})
+    return model
+
+
+def _aligned(
+    network: Network, encoder: dict[str, int], pieces: int, assets: dict[str, bytes]
+) -> AlignedModel:
+    config: dict[str, Any] = {
         "encoder": encoder if network.layers else None,
         "key_width": network.key_width,
         "value_width": network.value_width,
@@ -70,11 +86,8 @@ def from_pretrained(network: Network) -> AlignedModel:
     if any(anchor):
         config["anchor"] = anchor._asdict()
     if network.usage_from:
-        pieces = min(network.usage_pieces, len(kept_rows))
-        config["usage"] = {"pieces": pieces, "width": network.usage_width}
-    model = AlignedModel(config, {TOKENIZER_FILE: vocabulary, TABLE_FILE: table})
-    if model.encoder is not None:
-        model.encoder.load_state_dict(_encoder_weights(weights, network.layers) | {"positions": positions})
+        config["usage"] = {"pieces": min(network.usage_pieces, pieces), "width": network.usage_width}
+    model = AlignedModel(config, assets)
     # Keys start as a rotation, which keeps the similarities that the base model learned.
     torch.nn.init.orthogonal_(model.to_keys.weight)
     torch.nn.init.zeros_(model.to_keys.bias)

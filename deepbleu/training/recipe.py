@@ -20,6 +20,7 @@ class Network:
     terms: str = "terms not stated"
     pieces: int = 150_000
     layers: int = 6
+    joint: bool = False
     key_width: int = 384
     value_width: int = 96
     head_width: int = 96
@@ -84,6 +85,8 @@ class Data:
     checked: bool = True
     terms: str = "not stated"
     stand_ins: float = 0.0
+    labelled_by: str | None = None
+    splices: float = 0.0
 
 
 @dataclass(frozen=True)

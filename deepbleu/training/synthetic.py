@@ -14,7 +14,7 @@ import regex
 from deepbleu.training.data import Group
 
 # A word with the space after it; in unspaced scripts, two characters.
-_WORD = regex.compile(
+WORD = regex.compile(
     r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{1,2}\s*|[^\s\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]+\s*"
 )
 _NUMBER = regex.compile(r"[0-9]+")
@@ -71,7 +71,7 @@ def _borrow(pattern: "regex.Pattern[str]", material: Material) -> str:
 
 def _around_phrase(text: str, rng: Random) -> tuple[str, str, str]:
     """The text as what comes before a random phrase, the phrase, and the rest."""
-    words = _WORD.findall(text)
+    words = WORD.findall(text)
     size = max(1, round(len(words) * rng.uniform(0.12, 0.45)))
     start = rng.randint(0, max(0, len(words) - size))
     return "".join(words[:start]), "".join(words[start : start + size]), "".join(words[start + size :])
@@ -156,12 +156,12 @@ def leave_phrase_untranslated(material: Material) -> str:
 
 
 def shuffle(material: Material) -> str:
-    words = _WORD.findall(material.text + " ")
+    words = WORD.findall(material.text + " ")
     return "".join(material.rng.sample(words, len(words))) if len(words) > 5 else material.text
 
 
 def keep_a_fragment(material: Material) -> str:
-    words = _WORD.findall(material.text)
+    words = WORD.findall(material.text)
     return "".join(words[: material.rng.randint(1, len(words) // 4)]) if len(words) > 7 else material.text
 
 
@@ -175,7 +175,7 @@ def change_topic(material: Material) -> str:
 
 def babble(material: Material) -> str:
     letters = material.rng.choice([string.ascii_lowercase, "".join(material.stranger.ref.split())])
-    count = material.rng.randint(1, len(_WORD.findall(material.text)))
+    count = material.rng.randint(1, len(WORD.findall(material.text)))
     return " ".join(
         "".join(material.rng.choices(letters, k=material.rng.randint(2, 7))) for _ in range(count)
     )

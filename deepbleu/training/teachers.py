@@ -1,12 +1,12 @@
 """Labels rows with a trained model's scores, so that a smaller model can learn from it."""
 
 import hashlib
-from collections.abc import Sequence
+import json
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-
-import numpy as np
+from typing import TypeVar
 
 from deepbleu.judgments import Judgment
 from deepbleu.scale import quality_of
@@ -16,6 +16,9 @@ from deepbleu.training.team import Team
 MODEL_PREFIX = "deepbleu:"
 # Copies score 100 by rule. As logits they would outweigh every other row.
 _MARGIN = 2.0
+
+Pair = tuple[str, str]
+Value = TypeVar("Value")
 
 
 def check_teachers(rows: Sequence[Judgment], teachers: Sequence[str], file: str) -> None:
@@ -30,14 +33,12 @@ def check_teachers(rows: Sequence[Judgment], teachers: Sequence[str], file: str)
 
 
 def with_opinions(rows: list[Judgment], teachers: Sequence[str], team: Team, kept: Path) -> list[Judgment]:
-    """The rows, with the opinion of each teacher that is named `deepbleu:MODEL` among their peers.
-
-    Opinions can take as long as the training, so they stay in the folder `kept` for a resumed run.
-    """
+    """The rows, with the opinion of each teacher that is named `deepbleu:MODEL` among their peers."""
     for name in teachers:
         if name.startswith(MODEL_PREFIX) and rows:
             scorer = shared_scorer(name.removeprefix(MODEL_PREFIX), team.device)
-            opinions = _kept_opinions(scorer, rows, team, kept)
+            pairs = [(row.ref, row.hyp) for row in rows]
+            opinions = kept_labels(scorer.signature(), pairs, partial(_opinions, scorer), team, kept)
             rows = [
                 replace(row, peers=row.peers | {name: opinion})
                 for row, opinion in zip(rows, opinions, strict=True)
@@ -45,22 +46,29 @@ def with_opinions(rows: list[Judgment], teachers: Sequence[str], team: Team, kep
     return rows
 
 
-def _kept_opinions(scorer: DeepBLEU, rows: list[Judgment], team: Team, folder: Path) -> list[float]:
-    digest = hashlib.sha256(scorer.signature().encode())
-    for row in rows:
-        digest.update(repr((row.ref, row.hyp)).encode())
-    path = folder / f"{digest.hexdigest()}.npy"
-    opinions: list[float] = team.from_leader(lambda: np.load(path).tolist() if path.exists() else [])
-    if not opinions:
-        opinions = team.shared_out(partial(_opinions, scorer), rows)
+def kept_labels(
+    teacher: str,
+    pairs: Sequence[Pair],
+    label: Callable[[Sequence[Pair]], list[Value]],
+    team: Team,
+    folder: Path,
+) -> list[Value]:
+    """A label for each pair. Labelling is slow, so a resumed run finds the labels in `folder`."""
+    digest = hashlib.sha256(teacher.encode())
+    for pair in pairs:
+        digest.update(repr(pair).encode())
+    path = folder / f"{digest.hexdigest()}.json"
+    labels: list[Value] = team.from_leader(lambda: json.loads(path.read_bytes()) if path.exists() else [])
+    if not labels:
+        labels = team.shared_out(label, pairs)
         if team.leads:
             folder.mkdir(parents=True, exist_ok=True)
-            np.save(unfinished := folder / "partial.npy", opinions)
+            (unfinished := folder / "partial").write_text(json.dumps(labels), encoding="utf-8")
             unfinished.replace(path)
-    return opinions
+    return labels
 
 
-def _opinions(scorer: DeepBLEU, rows: Sequence[Judgment]) -> list[float]:
-    scores = scorer.score([row.ref for row in rows], [row.hyp for row in rows]).segments
-    opinions: list[float] = quality_of(scores, _MARGIN).tolist()
+def _opinions(scorer: DeepBLEU, pairs: Sequence[Pair]) -> list[float]:
+    refs, hyps = zip(*pairs, strict=True)
+    opinions: list[float] = quality_of(scorer.score(refs, hyps).segments, _MARGIN).tolist()
     return opinions
