@@ -57,8 +57,8 @@ def seconds(job, *arguments):
     return time.perf_counter() - start
 
 
-def new_scorer(name):
-    scorer = DeepBLEU(name)
+def new_scorer(name, device="cpu"):
+    scorer = DeepBLEU(name, device=device)
     scorer.score("Warm up.", "Warming up.")
     return scorer
 

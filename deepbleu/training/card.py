@@ -116,12 +116,20 @@ def _extended(start_card: str, section: str, recipe: Recipe, agreement: Agreemen
 
 
 def _data_section(recipe: Recipe, agreement: Agreement) -> str:
-    data = "\n".join(f"| `{data.file}` | {data.passes:g} | {data.terms} |" for data in recipe.data)
+    data = "\n".join(
+        f"| `{data.file}` | {data.passes:g} | {data.labelled_by or 'people'} | {data.terms} |"
+        for data in recipe.data
+    )
     teachers = ", ".join(sorted({name for data in recipe.data for name in data.teachers}))
     taught = f" Some targets are in part model-labelled, by the scores of {teachers}." * bool(teachers)
+    if any(data.labelled_by for data in recipe.data):
+        taught += (
+            "\nWhere the table names a model, the targets are model-labelled, for the file's translations and"
+            " for splices of them.\nThat model's base, data and terms are in its own recipe."
+        )
     return f"""\
-| file | passes | labellers and terms |
-|---|---|---|
+| file | passes | targets by | the file's labellers and terms |
+|---|---|---|---|
 {data}
 
 Seeded rules add spoilt and harmlessly changed copies of these texts.{taught}

@@ -49,7 +49,9 @@ class Objective(nn.Module):
         with self._autocast():
             verdict: JointVerdict = model(pairs)
         quality = verdict.counted.where(self._tensor(batch.penalties), verdict.rated)
-        return self._row_loss(quality, batch.refs, batch) + self._token_loss(verdict.wrong, batch.wrong)
+        loss = self._row_loss(quality, batch.refs, batch) + self._token_loss(verdict.wrong, batch.wrong)
+        # So that an output whose kind of judge is not in the data follows the other.
+        return loss + 0.05 * (verdict.counted - verdict.rated).square().mean()
 
     def _aligned_loss(self, model: AlignedModel, batch: Examples) -> Tensor:
         with self._autocast():

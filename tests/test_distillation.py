@@ -1,0 +1,122 @@
+"""A joint model learns from people, and then labels real and spliced translations for a small one."""
+
+from dataclasses import replace
+from random import Random
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from deepbleu import DeepBLEU
+from deepbleu.models.checkpoint import load_checkpoint
+from deepbleu.scale import quality_of
+from deepbleu.training.ahead import ahead
+from deepbleu.training.build import build
+from deepbleu.training.data import Candidate, Group, target_of
+from deepbleu.training.distillation import Labeller, unlabelled
+from deepbleu.training.recipe import Continuation, Data, Network, Recipe, Schedule
+from deepbleu.training.splices import spliced
+from deepbleu.training.team import Team
+
+REF = "The driver cleaned a small boat on Monday."
+LIKED, LOATHED = REF[:-1] + ", indeed, you see.", REF[:-1] + " really."
+SCHEDULE = Schedule(batch_tokens=500, head_rate=1e-2, encoder_rate=3e-3, synthetic=0, checks=1)
+DEVICES = [
+    "cpu",
+    pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")),
+]
+
+
+def group_of(*texts, ranked=False):
+    return Group(REF, "Satz", "de-en", ranked, [Candidate(text, -rank) for rank, text in enumerate(texts)])
+
+
+@pytest.fixture(scope="module", params=DEVICES)
+def device(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def teacher(tmp_path_factory, tiny_base, house_style, device):
+    folder = tmp_path_factory.mktemp("joint")
+    data = [Data(house_style.name, passes=8)]
+    recipe = Recipe("joint", "", Network(str(tiny_base), layers=2, joint=True), SCHEDULE, data)
+    build(recipe, house_style.parent, folder, device=device)
+    return folder
+
+
+def test_a_joint_model_learns_and_scores_like_any_other(teacher):
+    liked, loathed, copy = DeepBLEU(teacher).score([REF] * 3, [LIKED, LOATHED, REF]).segments
+    assert copy == 100 and liked > loathed + 10
+    assert DeepBLEU(teacher).score(REF, LOATHED) == pytest.approx(loathed, abs=0.01)
+
+
+def test_each_text_gets_its_own_score_and_a_label_for_each_token(teacher, device, sentences, tmp_path):
+    model = load_checkpoint(teacher).model
+    groups = [group_of(LIKED, *sentences[:3]), replace(group_of(LOATHED, "A gate."), ref=sentences[9])]
+    labeller = Labeller(str(teacher), model, Team(torch.device(device)), tmp_path)
+    labelled = labeller.relabelled(groups, splices=2)
+    assert labeller.relabelled(groups, splices=2) == labelled
+    for group in labelled:
+        texts = [candidate.text for candidate in group.candidates]
+        scores = DeepBLEU(teacher, precision="float32").score([group.ref] * len(texts), texts).segments
+        expected = target_of(quality_of(scores))
+        assert [candidate.target for candidate in group.candidates] == pytest.approx(expected, abs=0.1)
+        assert [len(one.faults) for one in group.candidates] == list(map(len, model.table.tokenize(texts)))
+
+
+def test_a_student_learns_from_its_teacher_and_not_the_ratings(
+    teacher, device, tiny_base, house_style, tmp_path
+):
+    backwards = house_style.read_text().replace(",5\n", ",0\n").replace(",1\n", ",9\n")
+    (tmp_path / "backwards.csv").write_text(backwards)
+    network = Network(str(tiny_base), layers=1, key_width=16, value_width=8, head_width=8, estimates=True)
+    leads = {}
+    for name, use in (("rated", {}), ("taught", {"labelled_by": str(teacher), "splices": 1})):
+        recipe = Recipe(name, "", network, SCHEDULE, [Data("backwards.csv", **use)])
+        build(recipe, tmp_path, tmp_path / name, device=device)
+        leads[name] = DeepBLEU(tmp_path / name).prefer(REF, LIKED, LOATHED)[0]
+    assert leads["rated"] < 0.3 and leads["taught"] > 0.7
+    assert "model-labelled" in (tmp_path / "taught" / "README.md").read_text()
+
+
+def test_a_teacher_that_cannot_label_this_student_is_refused(teacher, house_style, tmp_path):
+    for name, cause in ((str(teacher), "vocabulary"), ("default", "joint = true")):
+        recipe = Recipe(
+            "mine", "", Continuation("fast"), SCHEDULE, [Data(house_style.name, labelled_by=name)]
+        )
+        with pytest.raises(ValueError, match=cause):
+            build(recipe, house_style.parent, tmp_path)
+
+
+def test_rankings_of_one_source_become_one_group_without_copies():
+    [group] = unlabelled([group_of(LIKED, REF, ranked=True), group_of(LOATHED, LIKED, ranked=True)], 0)
+    assert not group.ranked and [candidate.text for candidate in group.candidates] == [LIKED, LOATHED]
+
+
+def test_splices_mix_the_translations_and_repeat_none():
+    texts = "The driver washed a small ship on Monday.", "The chauffeur cleaned a tiny boat on Monday."
+    [group] = unlabelled([group_of(*texts)], 3)
+    made = [candidate.text for candidate in group.candidates]
+    assert len(set(made)) == len(made) > 2 and REF not in made
+    assert set(" ".join(made).split()) <= set(" ".join([*texts, REF]).split())
+    assert {len(text.split()) for text in made} == {8}
+
+
+WORDS = st.lists(st.sampled_from(["a ", "b ", "c ", "d ", "e ", "猫が"]), min_size=1, max_size=9)
+
+
+@given(WORDS, WORDS, st.integers(0, 99))
+def test_a_splice_is_the_host_around_one_passage_of_the_donor(host, donor, seed):
+    def cuts(words):
+        return [(start, end) for end in range(len(words) + 1) for start in range(end + 1)]
+
+    possible = {
+        "".join(host[:a] + donor[c:d] + host[b:]).strip() for a, b in cuts(host) for c, d in cuts(donor)
+    }
+    assert spliced(host, donor, Random(seed)) in possible
+
+
+def test_workers_prepare_items_in_order():
+    assert list(ahead(str, range(20), workers=2)) == [str(number) for number in range(20)]
