@@ -111,10 +111,18 @@ def test_an_omitted_sentence_stays_with_a_neighbour():
     assert (first[1], second[1]) == (FERRY, RAIN)
 
 
-@pytest.mark.parametrize("middle", ["Mr. Smith", "J. Smith", "Prof. Smith", "am 3. Mai", "approx. twenty"])
+@pytest.mark.parametrize(
+    "middle", ["Mr. Smith", "J. Smith", "Prof. Smith", "am 3. Mai", "am 2.-3. Mai", "approx. twenty"]
+)
 def test_an_abbreviation_ends_no_sentence(middle):
     text = f"Nobody in the whole town expected {middle} to arrive before the ferry did."
     assert cut(text, text) == [(text, text)]
+
+
+@pytest.mark.parametrize("ending", ["COVID-19", "the fog at 10:30"])
+def test_a_number_that_is_no_ordinal_can_end_a_sentence(ending):
+    first = f"The ferry stayed in port because of {ending}. "
+    assert cut(first + VOTE, first + VOTE) == [(first, first), (VOTE, VOTE)]
 
 
 def test_joining_by_hand():

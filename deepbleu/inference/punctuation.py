@@ -10,8 +10,10 @@ _CLOSERS = r"(?:[\p{Quotation_Mark}\p{Close_Punctuation}]| [»›”](?= |$))*+"
 _UNSPACED_MARK = r"(?:[。｡！？।॥؟۔።။។]|(?<=\p{Hiragana})．)"
 # A quote that could also open the next sentence is left to that one. 》 closes a title, not a sentence.
 _UNSPACED = rf"{_UNSPACED_MARK}(?!{_UNSPACED_MARK}|》)[\p{{Final_Punctuation}}\p{{Close_Punctuation}}]* ?"
-# A full stop after a number, an initial or a title. Before a closing quote it does end the sentence.
-_SHORTENED = r"(?<=\b(?:\d{1,2}|\p{L}|\p{Lu}\p{Ll}|Mrs|Prof))\.(?!\p{Quotation_Mark})"
+# "3." may be an ordinal, but not in "COVID-19." or "10:30."
+_ORDINAL = r"(?<!\p{L}-|\d:)\d{1,2}"
+# A full stop after such a number, an initial or a title. Before a closing quote it ends the sentence.
+_SHORTENED = rf"(?<=\b(?:{_ORDINAL}|\p{{L}}|\p{{Lu}}\p{{Ll}}|Mrs|Prof))\.(?!\p{{Quotation_Mark}})"
 # Not every small letter: Georgian has no others to begin a sentence with.
 _SMALL_LETTER = r"\p{Changes_When_Titlecased}"
 
