@@ -100,6 +100,6 @@ def _aligned_model(name: str, revision: str | None) -> AlignedModel:
     model = load_checkpoint(name, revision=revision).model
     if not isinstance(model, AlignedModel):
         raise ValueError(
-            f"{name} is one of the papers' models; start from default, fast or one made from them"
+            f"{name} is one of the papers' models or a joint one; start from default, fast or their kind"
         )
     return model

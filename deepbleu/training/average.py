@@ -38,5 +38,5 @@ def average(names: Sequence[str], output: Path, *, overwrite: bool = False) -> N
 def _loaded(name: str) -> tuple[AlignedModel, str]:
     checkpoint = load_checkpoint(name)
     if not isinstance(checkpoint.model, AlignedModel):
-        raise ValueError(f"{name} is one of the papers' models, which cannot be averaged")
+        raise ValueError(f"{name} is one of the papers' models or a joint one, which cannot be averaged")
     return checkpoint.model, checkpoint.files.get(CARD_FILE, b"").decode()

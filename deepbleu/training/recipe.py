@@ -35,6 +35,10 @@ class Network:
     usage_pieces: int = 30_000
     usage_width: int = 64
 
+    def __post_init__(self) -> None:
+        if self.joint and (self.estimates or self.usage_from or not self.layers):
+            raise ValueError("joint = true needs layers above 0, and takes neither estimates nor usage_from")
+
 
 @dataclass(frozen=True)
 class Estimator:
@@ -88,6 +92,12 @@ class Data:
     stand_ins: float = 0.0
     labelled_by: str | None = None
     splices: float = 0.0
+
+    def __post_init__(self) -> None:
+        if self.splices and not self.labelled_by:
+            raise ValueError(f"{self.file}: nobody has rated splices, so they need labelled_by")
+        if self.labelled_by and self.teachers:
+            raise ValueError(f"{self.file}: labelled_by replaces every target, so teachers would go unheard")
 
 
 @dataclass(frozen=True)
