@@ -121,8 +121,8 @@ def test_an_abbreviation_ends_no_sentence(middle):
 
 @pytest.mark.parametrize("ending", ["COVID-19", "the fog at 10:30"])
 def test_a_number_that_is_no_ordinal_can_end_a_sentence(ending):
-    first = f"The ferry stayed in port because of {ending}. "
-    assert cut(first + VOTE, first + VOTE) == [(first, first), (VOTE, VOTE)]
+    first = f"The ferry stayed in port because of {ending}."
+    assert cut(f"{first} {VOTE}", f"{first} {VOTE}") == [(first, first), (VOTE, VOTE)]
 
 
 def test_joining_by_hand():
