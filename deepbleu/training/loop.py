@@ -3,7 +3,6 @@
 import hashlib
 import math
 import time
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -68,8 +67,6 @@ def fit(
         _freeze_all_but_source_head(model, team.device)
     else:
         _freeze_lower_layers(model, schedule.frozen_layers, team.device)
-        if isinstance(model, AlignedModel) and model.usage is not None:
-            model.usage.requires_grad_(schedule.usage_rate > 0)
     optimizer = _optimizer(objective, schedule)
     peak_rates = [group["lr"] for group in optimizer.param_groups]
     if progress is not None and progress.run == run:
@@ -160,12 +157,13 @@ def _freeze_all_but_source_head(model: nn.Module, device: torch.device) -> None:
 
 
 def _optimizer(objective: Objective, schedule: Schedule) -> torch.optim.Optimizer:
-    parts = {"model.encoder.": schedule.encoder_rate, "model.usage.": schedule.usage_rate}
-    members = defaultdict(list)
-    for name, parameter in objective.named_parameters():
-        if parameter.requires_grad:
-            members[next((part for part in parts if name.startswith(part)), "")].append(parameter)
-    groups = [{"params": group, "lr": parts.get(part, schedule.head_rate)} for part, group in members.items()]
+    encoder = objective.model.encoder
+    pretrained = set(encoder.parameters()) if encoder is not None else set()
+    trained = [parameter for parameter in objective.parameters() if parameter.requires_grad]
+    groups = [
+        {"params": [p for p in trained if p not in pretrained], "lr": schedule.head_rate},
+        {"params": [p for p in trained if p in pretrained], "lr": schedule.encoder_rate},
+    ]
     return torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=schedule.weight_decay, fused=True)
 
 

@@ -63,7 +63,6 @@ class Schedule:
     group_size: int = 6
     head_rate: float = 1e-3
     encoder_rate: float = 6e-5
-    usage_rate: float = 0.0
     frozen_layers: int = 0
     weight_decay: float = 0.01
     pair_weight: float = 2.0
