@@ -3,11 +3,10 @@
     python benchmarks/agreement.py DATA --speed docs/speed.json --plot docs/agreement.svg
 
 COMET's, BLEURT's, MetricX's and BERTScore's scores are the published ones, which only WMT23 has.
-Scores are kept in --cache under the scorer's signature, so a second run takes a moment.
+Scores are kept in --cache, so a second run with the same weights and code takes a moment.
 """
 
 import argparse
-import hashlib
 import json
 from functools import partial
 from pathlib import Path
@@ -21,6 +20,7 @@ from deepbleu.judgments import read_judgments
 from deepbleu.training.data import grouped
 from deepbleu.training.papers.datasets import wmt12_rows, wmt14_rows
 from deepbleu.training.papers.measures import mean_tau
+from deepbleu.training.papers.run_folder import RunFolder
 
 PEERS = {"BERTScore": "BERTscore", "COMET": "COMET", "BLEURT-20": "BLEURT-20", "MetricX-23": "MetricX-23"}
 BANDS = [(0, 50), (55, 65), (75, 85), (92, 98)]
@@ -28,11 +28,7 @@ BANDS = [(0, 50), (55, 65), (75, 85), (92, 98)]
 
 def cached(folder, signature, score, rows, given="ref"):
     texts = [getattr(row, given) for row in rows], [row.hyp for row in rows]
-    path = folder / f"{hashlib.sha256(repr((signature, texts)).encode()).hexdigest()[:20]}.npy"
-    if not path.exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        np.save(path, score(*texts).segments)
-    return np.load(path)
+    return RunFolder(folder).array("scores", [signature, texts], lambda: score(*texts).segments)
 
 
 def bleu_scores(rows):

@@ -4,11 +4,15 @@ import json
 import random
 import re
 import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 import sacrebleu
 from scipy.stats import pearsonr
 
+import deepbleu
 from deepbleu import DeepBLEU
 from deepbleu.cli.main import main
 from deepbleu.judgments import Judgment
@@ -150,6 +154,27 @@ def test_a_model_is_scored_afresh_when_its_weights_change(data, tmp_path):
         scores.append(run.scores(scorer, rows).tolist())
         assert scores[-1] == pytest.approx(scorer.score(*datasets.texts_of(rows)).segments, abs=1e-4)
     assert scores[0] != pytest.approx(scores[1], abs=1e-3)
+
+
+def test_kept_scores_last_until_the_scoring_code_changes(tmp_path):
+    package = shutil.copytree(Path(deepbleu.__file__).parent, tmp_path / "deepbleu")
+
+    def kept(value):
+        program = (
+            "import numpy, pathlib; from deepbleu.training.papers.run_folder import RunFolder\n"
+            f"print(RunFolder(pathlib.Path('run')).array('scores', 'same', lambda: numpy.array({value})))"
+        )
+        return int(subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path))
+
+    def edit(name):
+        with (package / name).open("a") as file:
+            file.write("EDITED = True\n")
+
+    assert kept(1) == 1
+    edit("cli/main.py")
+    assert kept(2) == 1
+    edit("inference/punctuation.py")
+    assert kept(3) == 3
 
 
 def test_pairwise_tables_resume_and_leave_out_what_is_not_installed(reproduce, tmp_path, monkeypatch):

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,8 @@ from deepbleu.scorer import DeepBLEU
 from deepbleu.training.papers.cards import model_card
 from deepbleu.training.papers.datasets import texts_of
 
+_SCORING_CODE = ("baselines/*.py", "inference/*.py", "models/*.py", "inputs.py", "scale.py", "scorer.py")
+
 
 def fingerprint(inputs: object) -> str:
     return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()[:12]
@@ -24,6 +27,14 @@ def fingerprint(inputs: object) -> str:
 
 def rows_fingerprint(rows: Iterable[Judgment]) -> str:
     return fingerprint([(row.ref, row.hyp, row.score) for row in rows])
+
+
+@cache
+def code_fingerprint() -> str:
+    """Of the code that scores, since an edit there can move a score and leave its signature as it was."""
+    package = Path(__file__).parents[2]
+    paths = sorted(path for pattern in _SCORING_CODE for path in package.glob(pattern))
+    return fingerprint([path.read_text("utf-8") for path in paths])
 
 
 class RunFolder:
@@ -53,7 +64,7 @@ class RunFolder:
         return folder
 
     def array(self, name: str, inputs: object, compute: Callable[[], NDArray[Any]]) -> NDArray[Any]:
-        path = self.path / "arrays" / f"{name}-{fingerprint(inputs)}.npy"
+        path = self.path / "arrays" / f"{name}-{fingerprint([inputs, code_fingerprint()])}.npy"
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
             partial = path.with_suffix(".partial.npy")
