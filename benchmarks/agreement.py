@@ -16,6 +16,7 @@ import numpy as np
 
 from deepbleu import DeepBLEU, bleu, chrf
 from deepbleu.analysis.agreement import kendall, pair_accuracy, pearson, wmt12_tau
+from deepbleu.inference.segments import with_estimates
 from deepbleu.judgments import read_judgments
 from deepbleu.training.data import grouped
 from deepbleu.training.papers.datasets import wmt12_rows, wmt14_rows
@@ -29,6 +30,16 @@ BANDS = [(0, 50), (55, 65), (75, 85), (92, 98)]
 def cached(folder, signature, score, rows, given="ref"):
     texts = [getattr(row, given) for row in rows], [row.hyp for row in rows]
     return RunFolder(folder).array("scores", [signature, texts], lambda: score(*texts).segments)
+
+
+def scores_by_source(cache, scorers, rows, by_reference):
+    """The scores that read the source: beside the reference, and alone."""
+    sources, mixed, alone = [row.src for row in rows], {}, {}
+    for name, scorer in scorers.items():
+        estimates = cached(cache, scorer.signature(0), scorer.estimate, rows, "src")
+        mixed[f"{name}, with sources"] = with_estimates(by_reference[name], estimates, sources)
+        alone[f"{name}, no reference"] = estimates
+    return mixed | alone | {"CometKiwi, no reference": np.array([row.peers["CometKiwi"] for row in rows])}
 
 
 def bleu_scores(rows):
@@ -159,12 +170,7 @@ def main():
     rows = [row for row in read_judgments(args.data / "wmt23-mqm.jsonl.xz") if not row.human]
     scores = {name: metric(rows) for name, metric in metrics.items()}
     scores |= {name: np.array([row.peers[key] for row in rows]) for name, key in PEERS.items()}
-    estimates = {
-        f"{name}, no reference": cached(args.cache, scorer.signature(0), scorer.estimate, rows, "src")
-        for name, scorer in scorers.items()
-    }
-    estimates["CometKiwi, no reference"] = np.array([row.peers["CometKiwi"] for row in rows])
-    wmt23_table(rows, scores | estimates)
+    wmt23_table(rows, scores | scores_by_source(args.cache, scorers, rows, scores))
     scale_table(rows, scores[args.models[0]])
     other_sets_table(args.data, metrics)
     if args.plot:
