@@ -59,7 +59,9 @@ class AlignedModel(Model):
         self.source_head = Head(*head_sizes) if config["estimates"] else None
 
     def stored_as_int8(self, tensor_name: str) -> bool:
-        return tensor_name.startswith(("encoder.layers.", "usage."))
+        if self.encoder is not None and tensor_name.startswith("encoder.layers."):
+            return self.encoder.stored_as_int8
+        return tensor_name.startswith("usage.")
 
     def encode(self, texts: Sequence[str], token_ids: Sequence[Sequence[int]]) -> Encoded:
         """Encode texts, given with their ids from `table.tokenize`."""

@@ -8,17 +8,17 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from deepbleu.models.attention import Attend, attention_within
-from deepbleu.models.int8 import Projection, ProjectionOfGelu
+from deepbleu.models.int8 import Projection, ProjectionOfGelu, ProjectionOfStates
 
 
 class Layer(nn.Module):
-    def __init__(self, width: int, heads: int, inner_width: int) -> None:
+    def __init__(self, width: int, heads: int, inner_width: int, outliers: Sequence[int]) -> None:
         super().__init__()
         self.heads = heads
-        self.query_key_value = Projection(width, 3 * width)
+        self.query_key_value = ProjectionOfStates(width, 3 * width, outliers)
         self.attention_output = Projection(width, width)
         self.attention_norm = nn.LayerNorm(width, eps=1e-12)
-        self.expand = Projection(width, inner_width)
+        self.expand = ProjectionOfStates(width, inner_width, outliers)
         self.contract = ProjectionOfGelu(inner_width, width)
         self.output_norm = nn.LayerNorm(width, eps=1e-12)
 
@@ -29,11 +29,23 @@ class Layer(nn.Module):
 
 
 class Encoder(nn.Module):
-    def __init__(self, width: int, layers: int, heads: int, inner_width: int, positions: int) -> None:
+    """`outliers` are the places in a state whose numbers are far larger than the rest."""
+
+    def __init__(
+        self,
+        width: int,
+        layers: int,
+        heads: int,
+        inner_width: int,
+        positions: int,
+        outliers: Sequence[int] = (),
+    ) -> None:
         super().__init__()
         self.positions = nn.Parameter(torch.zeros(positions, width))
         self.norm = nn.LayerNorm(width, eps=1e-12)
-        self.layers = nn.ModuleList(Layer(width, heads, inner_width) for _ in range(layers))
+        self.layers = nn.ModuleList(Layer(width, heads, inner_width, outliers) for _ in range(layers))
+        # An outlier would magnify the error of each rounded weight that it meets.
+        self.stored_as_int8 = not outliers
 
     def forward(self, vectors: Tensor, lengths: Sequence[int]) -> Tensor:
         """A state for each token. It runs fastest when texts of equal length are adjacent."""

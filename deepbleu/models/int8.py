@@ -1,5 +1,6 @@
 """Matrices as 8-bit integers: in checkpoints, and for products twice as fast on x86 processors."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
@@ -59,6 +60,22 @@ class Projection(nn.Linear):
             padded, 1.0, self.zero, *self.packed, None, 1.0, 0, torch.float32, "none", [], ""
         )
         return products[: len(unsigned)]
+
+
+class ProjectionOfStates(Projection):
+    """Leaves the outliers, inputs far larger than the rest, out of the rounding: they would coarsen it."""
+
+    def __init__(self, in_features: int, out_features: int, outliers: Sequence[int]) -> None:
+        super().__init__(in_features, out_features)
+        self.outliers = list(outliers)
+
+    def forward(self, input: Tensor) -> Tensor:
+        if self.packed is None or not self.outliers:
+            return super().forward(input)
+        places = torch.tensor(self.outliers, device=input.device)
+        # In float32, the last digits would depend on the number of rows, and so on the batch.
+        apart = functional.linear(input[:, places].double(), self.weight[:, places].double())
+        return super().forward(input.index_fill(1, places, 0)).add_(apart.float())
 
 
 class ProjectionOfGelu(Projection):

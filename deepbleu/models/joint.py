@@ -65,7 +65,7 @@ class JointModel(Model):
         self.fault = nn.Linear(width, 1)
 
     def stored_as_int8(self, tensor_name: str) -> bool:
-        return tensor_name.startswith("encoder.layers.")
+        return tensor_name.startswith("encoder.layers.") and self.encoder.stored_as_int8
 
     def forward(self, pairs: Joined) -> JointVerdict:
         places = np.arange(pairs.hyp_lengths.max())

@@ -13,7 +13,8 @@ from torch import Tensor
 from deepbleu.models.aligned import AlignedModel
 from deepbleu.models.anchor import Anchor
 from deepbleu.models.joint import JointModel
-from deepbleu.models.table import TABLE_FILE, TOKENIZER_FILE
+from deepbleu.models.table import TABLE_FILE, TOKENIZER_FILE, TokenTable
+from deepbleu.training.outliers import outliers_of
 from deepbleu.training.recipe import Network
 
 _VOCABULARY_FILE = "sentencepiece.bpe.model"
@@ -51,25 +52,28 @@ def from_pretrained(network: Network) -> AlignedModel | JointModel:
     # XLM-R counts positions from 2. One segment type is ever used, so it joins the positions.
     positions = weights["embeddings.position_embeddings.weight"][0 if base["model_type"] == "bert" else 2 :]
     positions = positions + weights["embeddings.token_type_embeddings.weight"][0]
-    encoder = {
+    encoder: dict[str, Any] = {
         "layers": network.layers,
         "heads": base["num_attention_heads"],
         "inner_width": base["intermediate_size"],
         "positions": len(positions),
     }
     assets = {TOKENIZER_FILE: vocabulary, TABLE_FILE: table}
+    encoder_weights = _encoder_weights(weights, network.layers) | {"positions": positions}
+    if network.layers and (outliers := outliers_of(encoder, encoder_weights, TokenTable(assets))):
+        encoder["outliers"] = outliers
     model = (
         JointModel({"encoder": encoder}, assets)
         if network.joint
         else _aligned(network, encoder, len(kept_rows), assets)
     )
     if model.encoder is not None:
-        model.encoder.load_state_dict(_encoder_weights(weights, network.layers) | {"positions": positions})
+        model.encoder.load_state_dict(encoder_weights)
     return model
 
 
 def _aligned(
-    network: Network, encoder: dict[str, int], pieces: int, assets: dict[str, bytes]
+    network: Network, encoder: dict[str, Any], pieces: int, assets: dict[str, bytes]
 ) -> AlignedModel:
     config: dict[str, Any] = {
         "encoder": encoder if network.layers else None,
