@@ -12,7 +12,7 @@ from deepbleu.models.int8 import Projection, ProjectionOfGelu, ProjectionOfState
 
 
 class Layer(nn.Module):
-    def __init__(self, width: int, heads: int, inner_width: int, outliers: Sequence[int]) -> None:
+    def __init__(self, width: int, heads: int, inner_width: int, outliers: Sequence[int] = ()) -> None:
         super().__init__()
         self.heads = heads
         self.query_key_value = ProjectionOfStates(width, 3 * width, outliers)
