@@ -104,6 +104,14 @@ def test_splices_mix_the_translations_and_repeat_none():
     assert {len(text.split()) for text in made} == {8}
 
 
+@pytest.mark.parametrize("most", [1, 3, 1000])
+def test_a_limit_keeps_the_same_few_texts_in_every_run(most, sentences):
+    groups = [group_of(REF, *sentences[:6])]
+    [whole], [limited] = unlabelled(groups, 1), unlabelled(groups, 1, most)
+    assert len(set(limited.candidates)) == min(most, len(whole.candidates))
+    assert set(limited.candidates) <= set(whole.candidates) and unlabelled(groups, 1, most) == [limited]
+
+
 WORDS = st.lists(st.sampled_from(["a ", "b ", "c ", "d ", "e ", "猫が"]), min_size=1, max_size=9)
 
 

@@ -42,16 +42,16 @@ class Labeller:
         self.model, self.digest, self.team, self.kept = checkpoint.model, checkpoint.digest, team, kept
         set_precision(self.model.to(team.device), "auto", team.device)
 
-    def relabelled(self, groups: list[Group], splices: float) -> list[Group]:
-        enlarged = unlabelled(groups, splices)
+    def relabelled(self, groups: list[Group], splices: float, most: int = 0) -> list[Group]:
+        enlarged = unlabelled(groups, splices, most)
         label = partial(labels_of, self.model, shown=self.team.leads)
         return with_labels(
             enlarged, kept_labels(self.digest, pairs_of(enlarged), label, self.team, self.kept)
         )
 
 
-def unlabelled(groups: list[Group], splices: float) -> list[Group]:
-    """One group for each source and reference, with every translation of it and some spliced ones."""
+def unlabelled(groups: list[Group], splices: float, most: int = 0) -> list[Group]:
+    """One group for each source and reference: its translations and some spliced ones, or `most` of them."""
     enlarged = []
     for same in grouped(groups, lambda group: (group.src, group.ref)):
         texts = dict.fromkeys(candidate.text for group in same for candidate in group.candidates)
@@ -60,6 +60,8 @@ def unlabelled(groups: list[Group], splices: float) -> list[Group]:
         group = with_splices(group, splices, Random(group.ref))
         # A copy of the reference scores 100 by rule.
         judged = [one for one in group.candidates if one.text != group.ref and fits_one_window("", one.text)]
+        if 0 < most < len(judged):
+            judged = Random(group.ref).sample(judged, most)
         if judged:
             enlarged.append(replace(group, candidates=judged))
     return enlarged
