@@ -56,8 +56,8 @@ def test_each_text_gets_its_own_score_and_a_label_for_each_token(teacher, device
     model = load_checkpoint(teacher).model
     groups = [group_of(LIKED, *sentences[:3]), replace(group_of(LOATHED, "A gate."), ref=sentences[9])]
     labeller = Labeller(str(teacher), model, Team(torch.device(device)), tmp_path)
-    labelled = labeller.relabelled(groups, splices=2)
-    assert labeller.relabelled(groups, splices=2) == labelled
+    labelled = labeller.relabelled(groups, splices=2, mocks=1)
+    assert len(labelled) == 4 and labeller.relabelled(groups, splices=2, mocks=1) == labelled
     for group in labelled:
         texts = [candidate.text for candidate in group.candidates]
         scores = DeepBLEU(teacher, precision="float32").score([group.ref] * len(texts), texts).segments
@@ -110,6 +110,17 @@ def test_a_limit_keeps_the_same_few_texts_in_every_run(most, sentences):
     [whole], [limited] = unlabelled(groups, 1), unlabelled(groups, 1, most)
     assert len(set(limited.candidates)) == min(most, len(whole.candidates))
     assert set(limited.candidates) <= set(whole.candidates) and unlabelled(groups, 1, most) == [limited]
+
+
+@pytest.mark.parametrize("mocks", [1, 2, 9])
+def test_a_mock_reference_changes_places_with_the_real_one(mocks):
+    texts = {REF, LIKED, LOATHED, "A gate."}
+    real, *mocked = unlabelled([group_of(*sorted(texts))], 0, mocks=mocks)
+    assert [real] == unlabelled([group_of(*sorted(texts))], 0)
+    assert len({group.ref for group in mocked} - {REF}) == len(mocked) == min(mocks, 3)
+    for group in mocked:
+        assert sorted(one.text for one in group.candidates) == sorted(texts - {group.ref})
+        assert not group.src
 
 
 WORDS = st.lists(st.sampled_from(["a ", "b ", "c ", "d ", "e ", "猫が"]), min_size=1, max_size=9)

@@ -262,6 +262,7 @@ def test_no_bundled_recipe_learns_from_a_test_year_or_the_dev_rows(name):
         ("[network]\nbase = 'x'\njoint = true\nlayers = 0\n[[data]]\nfile = 'a'", "needs layers above 0"),
         ("[network]\nbase = 'x'\n[[data]]\nfile = 'a'\nsplices = 1", "need labelled_by"),
         ("[network]\nbase = 'x'\n[[data]]\nfile = 'a'\nmost_labelled = 4", "needs labelled_by"),
+        ("[network]\nbase = 'x'\n[[data]]\nfile = 'a'\nmock_references = 1", "need labelled_by"),
         ("[network]\nbase = 'x'\n[[data]]\nfile = 'a'\nlabelled_by = 'b'\nteachers = ['c']", "unheard"),
         ("[network", "line 1|end of document"),
     ],

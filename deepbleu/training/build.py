@@ -56,7 +56,8 @@ def build(
             learned = _targeted(training_rows(rows, data, recipe.schedule.left_out), data, team, output)
             groups = training_groups(learned)
             if data.labelled_by:
-                groups = labellers[data.labelled_by].relabelled(groups, data.splices, data.most_labelled)
+                labeller = labellers[data.labelled_by]
+                groups = labeller.relabelled(groups, data.splices, data.most_labelled, data.mock_references)
             files.append((data, groups))
             if data.dev_one_in and data.checked:
                 dev.append(_targeted(dev_rows(rows, data.dev_one_in), data, team, output))

@@ -42,29 +42,44 @@ class Labeller:
         self.model, self.digest, self.team, self.kept = checkpoint.model, checkpoint.digest, team, kept
         set_precision(self.model.to(team.device), "auto", team.device)
 
-    def relabelled(self, groups: list[Group], splices: float, most: int = 0) -> list[Group]:
-        enlarged = unlabelled(groups, splices, most)
+    def relabelled(self, groups: list[Group], splices: float, most: int = 0, mocks: int = 0) -> list[Group]:
+        enlarged = unlabelled(groups, splices, most, mocks)
         label = partial(labels_of, self.model, shown=self.team.leads)
         return with_labels(
             enlarged, kept_labels(self.digest, pairs_of(enlarged), label, self.team, self.kept)
         )
 
 
-def unlabelled(groups: list[Group], splices: float, most: int = 0) -> list[Group]:
-    """One group for each source and reference: its translations and some spliced ones, or `most` of them."""
+def unlabelled(groups: list[Group], splices: float, most: int = 0, mocks: int = 0) -> list[Group]:
+    """For each source and reference, a group of its translations and some spliced ones, and up to `mocks`
+    groups with a mock reference. Each has at most `most` texts.
+    """
     enlarged = []
     for same in grouped(groups, lambda group: (group.src, group.ref)):
         texts = dict.fromkeys(candidate.text for group in same for candidate in group.candidates)
-        group = replace(same[0], ranked=False, candidates=[Candidate(text, 0.0) for text in texts])
+        real = replace(same[0], ranked=False, candidates=[Candidate(text, 0.0) for text in texts])
         # Seeded by the text, so that runs with other seeds can share the labels.
-        group = with_splices(group, splices, Random(group.ref))
-        # A copy of the reference scores 100 by rule.
-        judged = [one for one in group.candidates if one.text != group.ref and fits_one_window("", one.text)]
-        if 0 < most < len(judged):
-            judged = Random(group.ref).sample(judged, most)
-        if judged:
-            enlarged.append(replace(group, candidates=judged))
+        for group in (with_splices(real, splices, Random(real.ref)), *_with_mock_references(real, mocks)):
+            # A copy of the reference scores 100 by rule.
+            judged = [
+                one for one in group.candidates if one.text != group.ref and fits_one_window("", one.text)
+            ]
+            if 0 < most < len(judged):
+                judged = Random(group.ref).sample(judged, most)
+            if judged:
+                enlarged.append(replace(group, candidates=judged))
     return enlarged
+
+
+def _with_mock_references(group: Group, count: int) -> list[Group]:
+    """Copies of the group in which a translation and the reference have changed places."""
+    choices = [one.text for one in group.candidates if one.text != group.ref]
+    candidates = [*(Candidate(text, 0.0) for text in choices), Candidate(group.ref, 0.0)]
+    # A mock reference may be wrong, so its labels must not teach the head that judges by the source.
+    return [
+        replace(group, ref=text, src="", candidates=candidates)
+        for text in Random(group.ref).sample(choices, min(count, len(choices)))
+    ]
 
 
 def pairs_of(groups: list[Group]) -> list[Pair]:

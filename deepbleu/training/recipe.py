@@ -92,10 +92,13 @@ class Data:
     labelled_by: str | None = None
     splices: float = 0.0
     most_labelled: int = 0
+    mock_references: int = 0
 
     def __post_init__(self) -> None:
         if self.splices and not self.labelled_by:
             raise ValueError(f"{self.file}: nobody has rated splices, so they need labelled_by")
+        if self.mock_references and not self.labelled_by:
+            raise ValueError(f"{self.file}: nobody has rated by mock_references, so they need labelled_by")
         if self.most_labelled and not self.labelled_by:
             raise ValueError(f"{self.file}: most_labelled limits a model's work, so it needs labelled_by")
         if self.labelled_by and self.teachers:
