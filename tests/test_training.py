@@ -220,6 +220,13 @@ def test_stand_ins_add_passes_on_a_scale_of_their_own():
     assert drawn == [(0, REF), (1, "a"), (1, "a")]
 
 
+def test_another_topic_cannot_be_told_by_its_length():
+    groups = [Group("a" * length, "", "", False, [Candidate("b", 0)]) for length in range(1, 1001)]
+    draws = [draw for batch in plan([(Data(""), groups)], Schedule()) for draw in batch]
+    gaps = [len(draw.stranger.ref) - len(draw.group.ref) for draw in draws]
+    assert -100 <= min(gaps) < -90 and 90 < max(gaps) <= 100
+
+
 @given(st.floats(0.01, 1000), st.floats(-1000, 1000))
 def test_any_rating_scale_gives_the_same_targets(stretch, shift):
     def targets(ratings):

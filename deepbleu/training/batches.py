@@ -4,6 +4,7 @@ Both depend on the seed and the step alone, so a resumed run sees what an unbrok
 """
 
 import math
+from bisect import bisect
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 from random import Random
@@ -31,6 +32,8 @@ _REFERENCE_TARGET = 0.8
 # About the share of words that judges mark.
 _USUAL_SHARE_WRONG = 0.1
 _BYTES_PER_TOKEN = 4
+# In a small file, a nearer choice would often be the group itself.
+_LEAST_STRANGER_REACH = 50
 # So many draws are sorted together, or one for every few tokens of a large batch.
 _LEAST_POOL, _BATCH_TOKENS_A_DRAW = 512, 5
 
@@ -69,13 +72,14 @@ def plan(files: list[tuple[Data, list[Group]]], schedule: Schedule) -> list[list
     scale = 0
     for data, groups in files:
         for alike in grouped(groups, lambda group: group.lp):
+            by_length = sorted(alike, key=_length)
             versions = [(alike, data)]
             if data.stand_ins:
                 # Machines resemble each other more than they do a reference, so these get their own scale.
                 versions.append((with_stand_ins(alike, rng), replace(data, passes=data.stand_ins)))
             for members, use in versions:
                 hands = _passes(members, use, schedule, rng)
-                draws += [Draw(hand, rng.choice(alike), scale, data.penalties) for hand in hands]
+                draws += [Draw(hand, _stranger(hand, by_length, rng), scale, data.penalties) for hand in hands]
                 scale += 1
     rng.shuffle(draws)
 
@@ -93,6 +97,17 @@ def plan(files: list[tuple[Data, list[Group]]], schedule: Schedule) -> list[list
             tokens += _tokens_a_text(draw) * (len(draw.group.candidates) + 2)
     rng.shuffle(batches)
     return batches
+
+
+def _length(group: Group) -> int:
+    return len(group.ref)
+
+
+def _stranger(group: Group, by_length: list[Group], rng: Random) -> Group:
+    """A group of about this one's length, or the length would give a text on another topic away."""
+    place = bisect(by_length, _length(group), key=_length)
+    reach = max(_LEAST_STRANGER_REACH, len(by_length) // 10)
+    return rng.choice(by_length[max(0, place - reach) : place + reach])
 
 
 def _tokens_a_text(draw: Draw) -> int:
