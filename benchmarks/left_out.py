@@ -1,4 +1,4 @@
-"""Train a recipe without one language pair, or without WMT22, and measure it beside the shipped model.
+"""Train a recipe without one language pair, or without WMT22, and measure it beside a run with all the data.
 
     python benchmarks/left_out.py DATA en-ru
     python benchmarks/left_out.py DATA wmt22
@@ -39,14 +39,17 @@ def main():
     parser.add_argument("--recipe", choices=["default", "fast"], default="fast")
     parser.add_argument("--output", type=Path, default=Path("build/left-out"))
     args = parser.parse_args()
-    build(without(load_recipe(args.recipe), args.part), args.data, args.output, overwrite=True)
+    # The shipped model has had further training, so it would be no fair match.
+    recipe, whole, partial = load_recipe(args.recipe), args.output / "whole", args.output / "partial"
+    build(recipe, args.data, whole, overwrite=True)
+    build(without(recipe, args.part), args.data, partial, overwrite=True)
 
     rows = read_judgments(args.data / f"{DEV_YEAR}-mqm.jsonl.xz")
     rows = [row for row in dev_rows(rows) if args.part in (row.lp, DEV_YEAR)]
     texts = [row.ref for row in rows], [row.hyp for row in rows]
     scores = {
-        args.recipe: DeepBLEU(args.recipe).score(*texts).segments,
-        f"{args.recipe}, never trained on {args.part}": DeepBLEU(args.output).score(*texts).segments,
+        args.recipe: DeepBLEU(whole).score(*texts).segments,
+        f"{args.recipe}, never trained on {args.part}": DeepBLEU(partial).score(*texts).segments,
         "chrF": chrf(*texts).segments,
     }
     lines = [

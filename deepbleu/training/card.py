@@ -125,7 +125,7 @@ def _data_section(recipe: Recipe, agreement: Agreement) -> str:
     if any(data.labelled_by for data in recipe.data):
         taught += (
             "\nWhere the table names a model, the targets are model-labelled, for the file's translations and"
-            " for splices of them.\nThat model's base, data and terms are in its own recipe."
+            " for new pairs made of them.\nThat model's base, data and terms are in its own recipe."
         )
     return f"""\
 | file | passes | targets by | the file's labellers and terms |
