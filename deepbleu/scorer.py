@@ -122,7 +122,7 @@ class DeepBLEU:
 
         Args:
             threshold: The least weight that a word needs to be marked; 0 returns every word.
-                By default it is 0.25 for wrong words and 0.15 for missing ones.
+                By default it is 0.25 for wrong words and 0.12 for missing ones.
         """
         checked_text(ref, "ref")
         checked_text(hyp, "hyp")

@@ -12,7 +12,7 @@ from deepbleu.result import Mark
 # This is where the mean F1 of `default` and `fast` peaks on WMT21's spans.
 WRONG_THRESHOLD = 0.25
 # Only seeded omissions label the reference's words, and they weigh less: this marks about one in ten.
-MISSING_THRESHOLD = 0.15
+MISSING_THRESHOLD = 0.12
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTERS = rf"(?:(?![{_UNSPACED}])(?=\w)\X)+"
