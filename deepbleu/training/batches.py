@@ -79,7 +79,9 @@ def plan(files: list[tuple[Data, list[Group]]], schedule: Schedule) -> list[list
                 versions.append((with_stand_ins(alike, rng), replace(data, passes=data.stand_ins)))
             for members, use in versions:
                 hands = _passes(members, use, schedule, rng)
-                draws += [Draw(hand, _stranger(hand, by_length, rng), scale, data.penalties) for hand in hands]
+                draws += [
+                    Draw(hand, _stranger(hand, by_length, rng), scale, data.penalties) for hand in hands
+                ]
                 scale += 1
     rng.shuffle(draws)
 
