@@ -40,7 +40,8 @@ def device(request):
 @pytest.fixture(scope="module")
 def teacher(tmp_path_factory, tiny_base, house_style, device):
     folder = tmp_path_factory.mktemp("joint")
-    data = [Data(house_style.name, passes=8)]
+    # With 8 passes, whether the toy has learned anything depends on the seed.
+    data = [Data(house_style.name, passes=24)]
     recipe = Recipe("joint", "", Network(str(tiny_base), layers=2, joint=True), SCHEDULE, data)
     build(recipe, house_style.parent, folder, device=device)
     return folder
