@@ -245,7 +245,10 @@ def test_every_rule_takes_any_text_and_follows_its_seed(text, other, seed):
 
 @pytest.mark.parametrize(
     ("name", "recipe_name"),
-    [*(("default", stage) for stage in ("default", "estimator", "crowd", "experts")), ("fast", "fast")],
+    [
+        *(("default", stage) for stage in ("default", "estimator", "crowd", "experts", "student", "finish")),
+        *(("fast", stage) for stage in ("fast", "fast-student", "fast-finish")),
+    ],
 )
 def test_the_shipped_weights_come_from_the_shipped_recipes(name, recipe_name):
     card = (BUNDLED_FOLDER / name / "README.md").read_text(encoding="utf-8")
