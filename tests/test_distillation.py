@@ -1,5 +1,6 @@
 """A joint model learns from people, and then labels real and spliced translations for a small one."""
 
+import json
 from dataclasses import replace
 from random import Random
 
@@ -80,6 +81,24 @@ def test_a_student_learns_from_its_teacher_and_not_the_ratings(
         leads[name] = DeepBLEU(tmp_path / name).prefer(REF, LIKED, LOATHED)[0]
     assert leads["rated"] < 0.3 and leads["taught"] > 0.7
     assert "model-labelled" in (tmp_path / "taught" / "README.md").read_text()
+
+
+def test_a_later_student_learns_from_the_labels_that_an_earlier_one_left(
+    teacher, tiny_base, house_style, tmp_path
+):
+    network = Network(str(tiny_base), layers=1, key_width=16, value_width=8, head_width=8)
+
+    def lead_after_training(name, seed):
+        data = [Data(house_style.name, labelled_by=str(teacher), splices=1, mock_references=1)]
+        recipe = Recipe(name, "", network, replace(SCHEDULE, seed=seed), data)
+        build(recipe, house_style.parent, tmp_path / name)
+        return DeepBLEU(tmp_path / name).prefer(REF, LIKED, LOATHED)[0]
+
+    assert lead_after_training("first", seed=1) > 0.7
+    # Turned upside down, they show whether the teacher is asked again.
+    [kept] = (tmp_path / f"{teacher.name}.labels").iterdir()
+    kept.write_text(json.dumps([(-quality, faults) for quality, faults in json.loads(kept.read_text())]))
+    assert lead_after_training("second", seed=2) < 0.3
 
 
 def test_a_teacher_that_cannot_label_this_student_is_refused(teacher, house_style, tmp_path):

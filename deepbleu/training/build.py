@@ -43,7 +43,7 @@ def build(
         model, card = _start(recipe)
         prepare = _usage_learner(recipe, model, team)
         labellers = {
-            name: Labeller(name, model, team, StateFile(output).opinions_folder)
+            name: Labeller(name, model, team, _labels_folder(name, output))
             for name in dict.fromkeys(data.labelled_by for data in recipe.data)
             if name
         }
@@ -81,6 +81,11 @@ def build(
             by_source=by_source,
             prepare=prepare and partial(prepare, texts),
         )
+
+
+def _labels_folder(teacher: str, output: Path) -> Path:
+    """It outlasts the run, since a large teacher's labels are costly and serve its next student too."""
+    return output.resolve().with_name(f"{Path(teacher).resolve().name}.labels")
 
 
 def _usage_learner(

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
+from uuid import uuid4
 
 from deepbleu.judgments import Judgment
 from deepbleu.scale import quality_of
@@ -53,7 +54,7 @@ def kept_labels(
     team: Team,
     folder: Path,
 ) -> list[Value]:
-    """A label for each pair. Labelling is slow, so a resumed run finds the labels in `folder`."""
+    """A label for each pair. Labelling is slow, so a resumed or later run finds the labels in `folder`."""
     digest = hashlib.sha256(teacher.encode())
     for pair in pairs:
         digest.update(repr(pair).encode())
@@ -63,7 +64,9 @@ def kept_labels(
         labels = team.shared_out(label, pairs)
         if team.leads:
             folder.mkdir(parents=True, exist_ok=True)
-            (unfinished := folder / "partial").write_text(json.dumps(labels), encoding="utf-8")
+            # Students of one teacher may run side by side.
+            unfinished = path.with_suffix(f".{uuid4().hex}.partial")
+            unfinished.write_text(json.dumps(labels), encoding="utf-8")
             unfinished.replace(path)
     return labels
 
