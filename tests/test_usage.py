@@ -10,7 +10,7 @@ from deepbleu.models.checkpoint import load_checkpoint, save_checkpoint
 from deepbleu.models.usage import Usage
 from deepbleu.training.build import build
 from deepbleu.training.pretrained import from_pretrained
-from deepbleu.training.recipe import Data, Network, Recipe, Schedule
+from deepbleu.training.recipe import Continuation, Data, Estimator, Network, Recipe, Schedule
 from deepbleu.training.team import Team
 from deepbleu.training.usage import learn_usage, usage_teacher
 
@@ -52,13 +52,16 @@ def test_the_commonest_pieces_are_kept_and_their_keys_start_as_the_teachers(netw
     torch.testing.assert_close(keys @ keys.T, means @ means.T, atol=0.1, rtol=0)
 
 
-def test_a_resumed_run_keeps_the_usage_and_the_checkpoint_needs_no_teacher(network, house_style, tmp_path):
+@pytest.mark.parametrize("usage_rate", [0, 0.05])
+def test_a_resumed_run_keeps_the_usage_and_the_checkpoint_needs_no_teacher(
+    usage_rate, network, house_style, tmp_path
+):
     def interrupt(line):
         raise KeyboardInterrupt
 
     teacher = tmp_path / "teacher"
     DeepBLEU(network.usage_from).save(teacher)
-    schedule = Schedule(batch_tokens=300, head_rate=1e-2, checks=2)
+    schedule = Schedule(batch_tokens=300, head_rate=1e-2, checks=2, usage_rate=usage_rate)
     data = Data(house_style.name, passes=4, dev_one_in=7)
     recipe = Recipe("tiny", "", replace(network, usage_from=str(teacher)), schedule, [data])
     build(recipe, house_style.parent, tmp_path / "unbroken")
@@ -74,6 +77,28 @@ def test_a_resumed_run_keeps_the_usage_and_the_checkpoint_needs_no_teacher(netwo
     assert (
         scorer.score(f"{ref}.", f"{ref}, indeed, you see.") > scorer.score(f"{ref}.", f"{ref} really.") + 10
     )
+
+
+@pytest.mark.parametrize("usage_rate", [0, 0.1])
+def test_only_a_usage_rate_moves_the_vectors_and_only_of_pieces_in_the_data(
+    usage_rate, house_style, tmp_path
+):
+    schedule = Schedule(batch_tokens=300, weight_decay=1, synthetic=0, checks=1, usage_rate=usage_rate)
+    recipe = Recipe("more", "", Continuation("fast"), schedule, [Data(house_style.name)])
+    build(recipe, house_style.parent, tmp_path / "more")
+    before, after = (load_checkpoint(name).model for name in ("fast", tmp_path / "more"))
+    for word, moves in (("boat", usage_rate > 0), ("Regierung", False)):
+        # Without the marks of start and end, which every text has.
+        ids = torch.tensor(before.table.tokenize([word])[0][1:-1])
+        assert before.usage(ids).any()
+        assert ((after.usage(ids) - before.usage(ids)).abs().max() > 0.01) == moves
+
+
+@pytest.mark.parametrize("start", [Continuation("default"), Estimator("fast")])
+def test_a_usage_rate_that_would_do_nothing_is_refused(start, house_style, tmp_path):
+    recipe = Recipe("more", "", start, Schedule(usage_rate=0.1), [Data(house_style.name)])
+    with pytest.raises(ValueError, match="usage_rate needs"):
+        build(recipe, house_style.parent, tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -41,6 +41,11 @@ def build(
         torch.manual_seed(recipe.schedule.seed)
         # Before the teachers' long work, so that a wrong name shows at once.
         model, card = _start(recipe)
+        if recipe.schedule.usage_rate and (by_source or "usage" not in model.config):
+            raise ValueError(
+                f"recipe {recipe.name}: usage_rate needs a model that was built with usage_from, "
+                "as fast was, and no [estimator]"
+            )
         prepare = _usage_learner(recipe, model, team)
         labellers = {
             name: Labeller(name, model, team, _labels_folder(name, output))

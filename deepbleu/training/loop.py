@@ -15,6 +15,7 @@ from deepbleu.inference.precision import has_fast_int8, set_precision
 from deepbleu.models.aligned import AlignedModel
 from deepbleu.models.checkpoint import check_destination, save_checkpoint
 from deepbleu.models.joint import JointModel
+from deepbleu.models.usage import Usage
 from deepbleu.progress import progress_bar
 from deepbleu.training.ahead import ahead, workers_for
 from deepbleu.training.batches import Draw
@@ -67,6 +68,8 @@ def fit(
         _freeze_all_but_source_head(model, team.device)
     else:
         _freeze_lower_layers(model, schedule.frozen_layers, team.device)
+        for vectors in _usage_vectors(model):
+            vectors.requires_grad_(schedule.usage_rate > 0)
     optimizer = _optimizer(objective, schedule)
     peak_rates = [group["lr"] for group in optimizer.param_groups]
     if progress is not None and progress.run == run:
@@ -156,13 +159,20 @@ def _freeze_all_but_source_head(model: nn.Module, device: torch.device) -> None:
         set_precision(model, "int8", device)
 
 
+def _usage_vectors(model: nn.Module) -> set[nn.Parameter]:
+    return {module.vectors for module in model.modules() if isinstance(module, Usage)}
+
+
 def _optimizer(objective: Objective, schedule: Schedule) -> torch.optim.Optimizer:
     encoder = objective.model.encoder
     pretrained = set(encoder.parameters()) if encoder is not None else set()
+    usage = _usage_vectors(objective)
     trained = [parameter for parameter in objective.parameters() if parameter.requires_grad]
     groups = [
-        {"params": [p for p in trained if p not in pretrained], "lr": schedule.head_rate},
+        {"params": [p for p in trained if p not in pretrained and p not in usage], "lr": schedule.head_rate},
         {"params": [p for p in trained if p in pretrained], "lr": schedule.encoder_rate},
+        # Decay would wipe out the vectors of the pieces that few batches hold.
+        {"params": [p for p in trained if p in usage], "lr": schedule.usage_rate, "weight_decay": 0.0},
     ]
     return torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=schedule.weight_decay, fused=True)
 

@@ -72,6 +72,7 @@ class Schedule:
     checks: int = 10
     patience: int = 4
     left_out: list[str] = field(default_factory=list)
+    usage_rate: float = 0.0
 
 
 @dataclass(frozen=True)
