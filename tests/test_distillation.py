@@ -16,7 +16,7 @@ from deepbleu.training.ahead import ahead
 from deepbleu.training.build import build
 from deepbleu.training.data import Candidate, Group, target_of
 from deepbleu.training.distillation import Labeller, unlabelled
-from deepbleu.training.recipe import Continuation, Data, Network, Recipe, Schedule
+from deepbleu.training.recipe import Continuation, Data, Network, Recipe, Schedule, load_recipe
 from deepbleu.training.splices import spliced
 from deepbleu.training.team import Team
 
@@ -99,6 +99,15 @@ def test_a_later_student_learns_from_the_labels_that_an_earlier_one_left(
     [kept] = (tmp_path / f"{teacher.name}.labels").iterdir()
     kept.write_text(json.dumps([(-quality, faults) for quality, faults in json.loads(kept.read_text())]))
     assert lead_after_training("second", seed=2) < 0.3
+
+
+@pytest.mark.parametrize("name", ["finish", "fast-student", "fast-finish"])
+def test_the_later_bundled_students_ask_for_the_pairs_that_the_first_had_labelled(name):
+    def pairs_asked_for(recipe):
+        labelled = [data for data in recipe.data if data.labelled_by]
+        return recipe.schedule.left_out, [replace(data, passes=1, paragraphs=0) for data in labelled]
+
+    assert pairs_asked_for(load_recipe(name)) == pairs_asked_for(load_recipe("student"))
 
 
 def test_a_teacher_that_cannot_label_this_student_is_refused(teacher, house_style, tmp_path):
