@@ -1,8 +1,8 @@
 """Train a recipe without one language pair, or without WMT22, and measure it beside a run with all the data.
 
-    python benchmarks/left_out.py DATA en-ru
-    python benchmarks/left_out.py DATA wmt22
+    python benchmarks/left_out.py DATA en-ru wmt22
 
+Each part that you name gets a run and a table.
 Both models are measured on WMT22's dev rows: those of that pair, or all. The dev rows share their documents
 and systems with WMT22's training rows, so only a run without that year meets them as new text.
 """
@@ -21,6 +21,7 @@ from deepbleu.training.data import dev_rows
 from deepbleu.training.recipe import load_recipe
 
 DEV_YEAR = "wmt22"
+PARTS = ["en-de", "en-ru", "zh-en", DEV_YEAR]
 
 
 def without(recipe, part):
@@ -32,32 +33,37 @@ def without(recipe, part):
     return replace(recipe, schedule=replace(schedule, left_out=[part]))
 
 
+def compare(name, whole, partial, part, rows):
+    rows = [row for row in dev_rows(rows) if part in (row.lp, DEV_YEAR)]
+    texts = [row.ref for row in rows], [row.hyp for row in rows]
+    scores = {
+        name: DeepBLEU(whole).score(*texts).segments,
+        f"{name}, never trained on {part}": DeepBLEU(partial).score(*texts).segments,
+        "chrF": chrf(*texts).segments,
+    }
+    lines = [
+        [label, mean_of(pair, rows, each), mean_of(tau, rows, each), f"{np.mean(each):.1f}"]
+        for label, each in scores.items()
+    ]
+    pairs = ", ".join(sorted({row.lp for row in rows}))
+    print_table([f"WMT22 MQM dev rows, {pairs}", "pair", "tau", "mean score"], lines)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path, help="the folder of judgments")
-    parser.add_argument("part", choices=["en-de", "en-ru", "zh-en", DEV_YEAR], help="what to leave out")
+    parser.add_argument("parts", nargs="+", choices=PARTS, help="what to leave out")
     parser.add_argument("--recipe", choices=["default", "fast"], default="fast")
     parser.add_argument("--output", type=Path, default=Path("build/left-out"))
     args = parser.parse_args()
     # The shipped model has had further training, so it would be no fair match.
-    recipe, whole, partial = load_recipe(args.recipe), args.output / "whole", args.output / "partial"
+    recipe, whole = load_recipe(args.recipe), args.output / "whole"
     build(recipe, args.data, whole, overwrite=True)
-    build(without(recipe, args.part), args.data, partial, overwrite=True)
-
     rows = read_judgments(args.data / f"{DEV_YEAR}-mqm.jsonl.xz")
-    rows = [row for row in dev_rows(rows) if args.part in (row.lp, DEV_YEAR)]
-    texts = [row.ref for row in rows], [row.hyp for row in rows]
-    scores = {
-        args.recipe: DeepBLEU(whole).score(*texts).segments,
-        f"{args.recipe}, never trained on {args.part}": DeepBLEU(partial).score(*texts).segments,
-        "chrF": chrf(*texts).segments,
-    }
-    lines = [
-        [name, mean_of(pair, rows, each), mean_of(tau, rows, each), f"{np.mean(each):.1f}"]
-        for name, each in scores.items()
-    ]
-    pairs = ", ".join(sorted({row.lp for row in rows}))
-    print_table([f"WMT22 MQM dev rows, {pairs}", "pair", "tau", "mean score"], lines)
+    for part in args.parts:
+        partial = args.output / f"without-{part}"
+        build(without(recipe, part), args.data, partial, overwrite=True)
+        compare(args.recipe, whole, partial, part, rows)
 
 
 if __name__ == "__main__":
