@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from deepbleu.drafts import draft_of
 from deepbleu.textfiles import uncompressed_name
 
 
@@ -33,13 +34,11 @@ class ScoreFiles:
         """Write one block of `scores` for each system, at the level "seg" or "sys"."""
         name = re.sub(r"\W", "_", metric)
         path = self._folder / f"{name}-{self._reference}.{level}.score"
-        unfinished = path.with_suffix(".part")
-        with unfinished.open("w", encoding="utf-8", newline="\n") as file:
+        with draft_of(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
             for system, block in zip(self._systems, scores, strict=True):
                 # The toolkit lists references among the systems, but scores none against itself.
                 if system not in self._reference.split("."):
                     file.writelines(f"{system}\t{score}\n" for score in block)
-        unfinished.replace(path)
 
 
 def reference_name(reference_files: Sequence[str]) -> str:

@@ -9,6 +9,8 @@ import safetensors.torch
 import torch
 from torch import nn
 
+from deepbleu.drafts import draft_of
+
 
 @dataclass
 class Progress:
@@ -39,9 +41,8 @@ class StateFile:
         for index, moments in optimizer.state_dict()["state"].items():
             tensors |= {f"optimizer/{index}/{name}": tensor for name, tensor in moments.items()}
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        partial = self.path.with_suffix(".partial")
-        safetensors.torch.save_file(tensors, partial, {"progress": json.dumps(asdict(progress))})
-        partial.replace(self.path)
+        with draft_of(self.path) as draft:
+            safetensors.torch.save_file(tensors, draft, {"progress": json.dumps(asdict(progress))})
 
     def remove(self) -> None:
         self.path.unlink()

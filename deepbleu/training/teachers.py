@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 from uuid import uuid4
 
+from deepbleu.drafts import draft_of
 from deepbleu.judgments import Judgment
 from deepbleu.scale import quality_of
 from deepbleu.scorer import DeepBLEU, shared_scorer
@@ -65,9 +66,8 @@ def kept_labels(
         if team.leads:
             folder.mkdir(parents=True, exist_ok=True)
             # Students of one teacher may run side by side.
-            unfinished = path.with_suffix(f".{uuid4().hex}.partial")
-            unfinished.write_text(json.dumps(labels), encoding="utf-8")
-            unfinished.replace(path)
+            with draft_of(path, writer=uuid4().hex) as draft:
+                draft.write_text(json.dumps(labels), encoding="utf-8")
     return labels
 
 

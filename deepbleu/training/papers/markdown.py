@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from deepbleu.drafts import draft_of
+
 MISSING = "–"
 
 
@@ -37,7 +39,8 @@ def around_tables(page: Path, paper: str) -> tuple[str, str]:
 
 def rewrite_tables(page: Path, paper: str, tables: str) -> None:
     before, after = around_tables(page, paper)
-    page.write_text(f"{before}\n\n{tables}\n\n{after}", encoding="utf-8")
+    with draft_of(page) as draft:
+        draft.write_text(f"{before}\n\n{tables}\n\n{after}", encoding="utf-8")
 
 
 def _escaped(text: str) -> str:

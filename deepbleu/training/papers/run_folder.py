@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from deepbleu.drafts import draft_of
 from deepbleu.judgments import Judgment
 from deepbleu.models.base import Model
 from deepbleu.models.checkpoint import save_checkpoint
@@ -67,8 +68,8 @@ class RunFolder:
         path = self.path / "arrays" / f"{name}-{fingerprint([inputs, code_fingerprint()])}.npy"
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
-            partial = path.with_suffix(".partial.npy")
-            np.save(partial, compute(), allow_pickle=False)
-            partial.replace(path)
+            computed = compute()
+            with draft_of(path) as draft, draft.open("wb") as file:
+                np.save(file, computed, allow_pickle=False)
         array: NDArray[Any] = np.load(path, allow_pickle=False)
         return array
