@@ -1,6 +1,5 @@
 """A write that fails part way leaves the earlier file, and nothing beside it."""
 
-import signal
 import stat
 from contextlib import contextmanager
 
@@ -18,13 +17,11 @@ PAGE = "Before.\n<!-- poster tables -->\n<!-- end of poster tables -->\nAfter.\n
 @contextmanager
 def disk_full_after(size):
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    handler = signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
     try:
         yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-        signal.signal(signal.SIGXFSZ, handler)
 
 
 def contents(folder):
