@@ -1,6 +1,7 @@
 """A joint model learns from people, and then labels real and spliced translations for a small one."""
 
 import json
+import math
 from dataclasses import replace
 from random import Random
 
@@ -15,7 +16,7 @@ from deepbleu.scale import quality_of
 from deepbleu.training.ahead import ahead
 from deepbleu.training.build import build
 from deepbleu.training.data import Candidate, Group, target_of
-from deepbleu.training.distillation import Labeller, unlabelled
+from deepbleu.training.distillation import Labeller, unlabelled, with_length_cost
 from deepbleu.training.recipe import Continuation, Data, Network, Recipe, Schedule, load_recipe
 from deepbleu.training.splices import spliced
 from deepbleu.training.team import Team
@@ -101,13 +102,36 @@ def test_a_later_student_learns_from_the_labels_that_an_earlier_one_left(
     assert lead_after_training("second", seed=2) < 0.3
 
 
-@pytest.mark.parametrize("name", ["finish", "fast-student", "fast-finish"])
+@pytest.mark.parametrize("name", ["long-student", "finish", "fast-student", "fast-finish"])
 def test_the_later_bundled_students_ask_for_the_pairs_that_the_first_had_labelled(name):
     def pairs_asked_for(recipe):
         labelled = [data for data in recipe.data if data.labelled_by]
         return recipe.schedule.left_out, [replace(data, passes=1, paragraphs=0) for data in labelled]
 
     assert pairs_asked_for(load_recipe(name)) == pairs_asked_for(load_recipe("student"))
+
+
+@given(st.integers(1, 2000), st.floats(0, 1))
+def test_a_length_cost_lowers_longer_references_and_keeps_the_order_within_one(length, cost):
+    def targets(ref):
+        group = with_length_cost(replace(group_of(LIKED, LOATHED), ref=ref), cost)
+        return [candidate.target for candidate in group.candidates]
+
+    short, long = targets("a" * length), targets("a" * 2 * length)
+    assert long[0] <= short[0] and long[1] <= long[0]
+    assert targets("a" * 122) == pytest.approx([0, -1], abs=0.01)
+    if length >= 20:
+        assert short[0] - long[0] == pytest.approx(cost * math.log(2), abs=1e-9)
+
+
+def test_a_length_cost_makes_a_student_kinder_to_short_texts(teacher, tiny_base, house_style, tmp_path):
+    network = Network(str(tiny_base), layers=1, key_width=16, value_width=8, head_width=8)
+    data, scores = [Data(house_style.name, labelled_by=str(teacher))], []
+    for cost in (0, 1):
+        recipe = Recipe("student", "", network, replace(SCHEDULE, length_cost=cost), data)
+        build(recipe, house_style.parent, tmp_path / str(cost))
+        scores.append(DeepBLEU(tmp_path / str(cost)).score(REF, LOATHED))
+    assert scores[1] > scores[0] + 3
 
 
 def test_a_teacher_that_cannot_label_this_student_is_refused(teacher, house_style, tmp_path):

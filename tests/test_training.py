@@ -246,7 +246,8 @@ def test_every_rule_takes_any_text_and_follows_its_seed(text, other, seed):
 @pytest.mark.parametrize(
     ("name", "recipe_name"),
     [
-        *(("default", stage) for stage in ("default", "estimator", "crowd", "experts", "student", "finish")),
+        *(("default", stage) for stage in ("default", "estimator", "crowd", "experts")),
+        *(("default", stage) for stage in ("student", "long-student", "finish")),
         *(("fast", stage) for stage in ("fast", "fast-student", "fast-finish")),
     ],
 )
@@ -273,6 +274,7 @@ def test_no_bundled_recipe_learns_from_a_test_year_or_the_dev_rows(name):
         ("[network]\nbase = 'x'\n[[data]]\nfile = 'a'\nsplices = 1", "need labelled_by"),
         ("[network]\nbase = 'x'\n[[data]]\nfile = 'a'\nmost_labelled = 4", "needs labelled_by"),
         ("[network]\nbase = 'x'\n[[data]]\nfile = 'a'\nmock_references = 1", "need labelled_by"),
+        ("[network]\nbase = 'x'\n[schedule]\nlength_cost = 1\n[[data]]\nfile = 'a'", "needs labelled_by"),
         ("[network]\nbase = 'x'\n[[data]]\nfile = 'a'\nlabelled_by = 'b'\nteachers = ['c']", "unheard"),
         ("[network", "line 1|end of document"),
     ],

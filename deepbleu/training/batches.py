@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from deepbleu.inference.windows import fits_one_window
 from deepbleu.models.table import TokenTable
+from deepbleu.training.cipher import enciphered, pieces_by_script
 from deepbleu.training.data import (
     FAULT_LEVELS,
     GOOD_TARGET,
@@ -23,7 +24,7 @@ from deepbleu.training.data import (
     with_stand_ins,
 )
 from deepbleu.training.recipe import Data, Schedule
-from deepbleu.training.synthetic import Material, alter
+from deepbleu.training.synthetic import OTHER_TOPIC_COST, Material, alter
 
 # How surely a difference between two targets decides which translation is better.
 _SHARPNESS = 2.5
@@ -154,6 +155,24 @@ class BatchBuilder:
             self._compare(first, second, one.target - other.target, 2 / len(rows))
         for _ in range(int(schedule.synthetic + self.rng.random())):
             self._add_altered(draw, *max(rows, key=lambda row: row[1].target), schedule.ruinous_odds)
+        if schedule.enciphered and not group.ranked and self.rng.random() < schedule.enciphered:
+            self._add_enciphered(draw)
+
+    def _add_enciphered(self, draw: Draw) -> None:
+        """Add one translation and a text on another topic, both with their reference in another script."""
+        scripts = pieces_by_script(self.table)
+        if not scripts or draw.stranger.ref == draw.group.ref:
+            return
+        candidate = self.rng.choice(draw.group.candidates)
+        texts = [draw.group.ref, candidate.text, draw.stranger.ref]
+        ref, translation, other = enciphered(texts, self.rng.choice(scripts), self.rng)
+        if fits_one_window(ref, translation) and fits_one_window(ref, other):
+            draw = draw._replace(group=replace(draw.group, ref=ref, src=""))
+            rows = (
+                self._add_row(draw, translation, candidate.target),
+                self._add_row(draw, other, -OTHER_TOPIC_COST),
+            )
+            self._compare(*rows, candidate.target + OTHER_TOPIC_COST, 1)
 
     def _add_altered(self, draw: Draw, best_row: int, best: Candidate, ruinous_odds: float) -> None:
         group = draw.group

@@ -14,7 +14,7 @@ from deepbleu.training.batches import plan
 from deepbleu.training.card import continuation_card, estimator_card, recipe_card
 from deepbleu.training.checks import Agreement
 from deepbleu.training.data import dev_rows, training_groups, training_rows, usable_source, with_targets
-from deepbleu.training.distillation import Labeller
+from deepbleu.training.distillation import Labeller, with_length_cost
 from deepbleu.training.loop import fit
 from deepbleu.training.pretrained import from_pretrained
 from deepbleu.training.recipe import Continuation, Data, Estimator, Network, Recipe
@@ -63,6 +63,8 @@ def build(
             if data.labelled_by:
                 labeller = labellers[data.labelled_by]
                 groups = labeller.relabelled(groups, data.splices, data.most_labelled, data.mock_references)
+                if cost := recipe.schedule.length_cost:
+                    groups = [with_length_cost(group, cost) for group in groups]
             files.append((data, groups))
             if data.dev_one_in and data.checked:
                 dev.append(_targeted(dev_rows(rows, data.dev_one_in), data, team, output))

@@ -1,5 +1,6 @@
 """Replaces people's judgments with a joint model's: a target for each text, and a label for each token."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -19,12 +20,14 @@ from deepbleu.models.joint import Joined, JointModel, JointVerdict, joined
 from deepbleu.models.table import TOKENIZER_FILE, TokenTable
 from deepbleu.progress import progress_bar
 from deepbleu.training.ahead import ahead, workers_for
-from deepbleu.training.data import FAULT_LEVELS, Candidate, Group, grouped, target_of
+from deepbleu.training.data import FAULT_LEVELS, WORST_TARGET, Candidate, Group, grouped, target_of
 from deepbleu.training.splices import with_splices
 from deepbleu.training.teachers import Pair, kept_labels
 from deepbleu.training.team import Team
 
 _CPU_BYTES, _GPU_BYTES = 4_000, 250_000
+# Of a reference's bytes. Targets stay as they are at the usual length, and stop rising below the shortest.
+_USUAL_LOG_LENGTH, _SHORTEST = 4.8, 20
 
 # The quality's logit, and for each token of the hypothesis how likely it is wrong, in FAULT_LEVELS, as hex.
 Label = tuple[float, str]
@@ -95,6 +98,17 @@ def with_labels(groups: list[Group], labels: Sequence[Label]) -> list[Group]:
         return Candidate(candidate.text, target_of(quality), faults=bytes.fromhex(faults))
 
     return [replace(group, candidates=[labelled(one) for one in group.candidates]) for group in groups]
+
+
+def with_length_cost(group: Group, cost: float) -> Group:
+    """The group, its targets lower the longer its reference is.
+
+    A teacher that has also learned from ratings of 0 to 100 falls less with length than judges who count
+    errors do. A student that learns from both would settle between them.
+    """
+    shift = cost * (math.log(max(len(group.ref.encode()), _SHORTEST)) - _USUAL_LOG_LENGTH)
+    candidates = [replace(one, target=max(one.target - shift, WORST_TARGET)) for one in group.candidates]
+    return replace(group, candidates=candidates)
 
 
 @torch.inference_mode()

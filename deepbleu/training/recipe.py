@@ -73,6 +73,8 @@ class Schedule:
     patience: int = 4
     left_out: list[str] = field(default_factory=list)
     usage_rate: float = 0.0
+    length_cost: float = 0.0
+    enciphered: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -113,6 +115,10 @@ class Recipe:
     network: Network | Estimator | Continuation
     schedule: Schedule
     data: list[Data]
+
+    def __post_init__(self) -> None:
+        if self.schedule.length_cost and not any(data.labelled_by for data in self.data):
+            raise ValueError("length_cost lowers a model's labels, so it needs labelled_by")
 
 
 _STARTS: dict[str, type[Network | Estimator | Continuation]] = {
@@ -170,5 +176,5 @@ def _check_range(key: str, value: float) -> None:
     # Weights are saved at a check, so a run with none would lose its work.
     if key in ("checks", "group_size") and value < 1:
         raise ValueError(f"{key} = {value!r} must be 1 or more")
-    if key in ("teacher_weight", "dropout") and value > 1:
+    if key in ("teacher_weight", "dropout", "enciphered") and value > 1:
         raise ValueError(f"{key} = {value!r} is a share, from 0 to 1")

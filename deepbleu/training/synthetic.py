@@ -195,6 +195,8 @@ class Rule(NamedTuple):
     ruinous: bool = False
 
 
+OTHER_TOPIC_COST = 5.5
+
 RULES = [
     Rule(change_number, 1.8, 5),
     Rule(change_name, 1.5, 2),
@@ -212,7 +214,7 @@ RULES = [
     Rule(shuffle, 3.5, 0.4, ruinous=True),
     Rule(keep_a_fragment, 4.0, 0.4, ruinous=True),
     Rule(copy_source, 5.0, 1.2, ruinous=True),
-    Rule(change_topic, 5.5, 1, ruinous=True),
+    Rule(change_topic, OTHER_TOPIC_COST, 1, ruinous=True),
     Rule(babble, 6.0, 0.4, ruinous=True),
     Rule(respell, 0.0, 2),
 ]
