@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 from deepbleu.models.checkpoint import load_checkpoint
 from deepbleu.scorer import shared_scorer
 from deepbleu.training.batches import BatchBuilder, Draw
+from deepbleu.training.build import build
 from deepbleu.training.cipher import SCRIPTS, enciphered, pieces_by_script
 from deepbleu.training.data import Candidate, Group
-from deepbleu.training.recipe import Schedule
+from deepbleu.training.recipe import Data, Estimator, Network, Recipe, Schedule
 
 REF, OTHER = "The ferry left at 6, as the captain said.", "Heavy snow flooded one village."
 GROUP = Group(REF, "Satz", "de-en", False, [Candidate("The ferry sailed at 6, as the captain said.", 0.5)])
@@ -62,6 +63,13 @@ def test_a_translation_keeps_its_target_and_another_topic_is_ruined(table):
 )
 def test_nothing_is_added_without_sound_targets(table, group, stranger_ref, share):
     assert len(batch_of(table, group, stranger_ref, share).hyps) == 1
+
+
+def test_a_cipher_that_would_teach_nothing_is_refused(tiny_base, house_style, tmp_path):
+    for start in (Estimator("fast"), Network(str(tiny_base), layers=1)):
+        recipe = Recipe("more", "", start, Schedule(enciphered=0.5), [Data(house_style.name)])
+        with pytest.raises(ValueError, match="enciphered needs"):
+            build(recipe, house_style.parent, tmp_path)
 
 
 @pytest.mark.parametrize("script", SCRIPTS)

@@ -15,8 +15,15 @@ from deepbleu.models.checkpoint import load_checkpoint
 from deepbleu.scale import quality_of
 from deepbleu.training.ahead import ahead
 from deepbleu.training.build import build
-from deepbleu.training.data import Candidate, Group, target_of
-from deepbleu.training.distillation import Labeller, unlabelled, with_length_cost
+from deepbleu.training.data import (
+    AVERAGE_QUALITY,
+    QUALITY_PER_DEVIATION,
+    WORST_TARGET,
+    Candidate,
+    Group,
+    target_of,
+)
+from deepbleu.training.distillation import Labeller, unlabelled, with_labels
 from deepbleu.training.recipe import Continuation, Data, Network, Recipe, Schedule, load_recipe
 from deepbleu.training.splices import spliced
 from deepbleu.training.team import Team
@@ -114,7 +121,8 @@ def test_the_later_bundled_students_ask_for_the_pairs_that_the_first_had_labelle
 @given(st.integers(1, 2000), st.floats(0, 1))
 def test_a_length_cost_lowers_longer_references_and_keeps_the_order_within_one(length, cost):
     def targets(ref):
-        group = with_length_cost(replace(group_of(LIKED, LOATHED), ref=ref), cost)
+        labels = [(AVERAGE_QUALITY, ""), (AVERAGE_QUALITY - QUALITY_PER_DEVIATION, "")]
+        [group] = with_labels([replace(group_of(LIKED, LOATHED), ref=ref)], labels, cost)
         return [candidate.target for candidate in group.candidates]
 
     short, long = targets("a" * length), targets("a" * 2 * length)
@@ -122,6 +130,13 @@ def test_a_length_cost_lowers_longer_references_and_keeps_the_order_within_one(l
     assert targets("a" * 122) == pytest.approx([0, -1], abs=0.01)
     if length >= 20:
         assert short[0] - long[0] == pytest.approx(cost * math.log(2), abs=1e-9)
+
+
+@pytest.mark.parametrize("length_cost", [0, 1])
+def test_a_teachers_targets_have_the_same_floor_as_peoples(length_cost):
+    [group] = with_labels([group_of(LIKED, LOATHED)], [(-20, "00"), (20, "ff")], length_cost)
+    ruined, best = group.candidates
+    assert ruined.target == WORST_TARGET and best.target > 0
 
 
 def test_a_length_cost_makes_a_student_kinder_to_short_texts(teacher, tiny_base, house_style, tmp_path):

@@ -160,12 +160,11 @@ class BatchBuilder:
 
     def _add_enciphered(self, draw: Draw) -> None:
         """Add one translation and a text on another topic, both with their reference in another script."""
-        scripts = pieces_by_script(self.table)
-        if not scripts or draw.stranger.ref == draw.group.ref:
+        if draw.stranger.ref == draw.group.ref:
             return
         candidate = self.rng.choice(draw.group.candidates)
         texts = [draw.group.ref, candidate.text, draw.stranger.ref]
-        ref, translation, other = enciphered(texts, self.rng.choice(scripts), self.rng)
+        ref, translation, other = enciphered(texts, self.rng.choice(pieces_by_script(self.table)), self.rng)
         if fits_one_window(ref, translation) and fits_one_window(ref, other):
             draw = draw._replace(group=replace(draw.group, ref=ref, src=""))
             rows = (

@@ -13,8 +13,9 @@ from deepbleu.models.joint import JointModel
 from deepbleu.training.batches import plan
 from deepbleu.training.card import continuation_card, estimator_card, recipe_card
 from deepbleu.training.checks import Agreement
+from deepbleu.training.cipher import SCRIPTS, pieces_by_script
 from deepbleu.training.data import dev_rows, training_groups, training_rows, usable_source, with_targets
-from deepbleu.training.distillation import Labeller, with_length_cost
+from deepbleu.training.distillation import Labeller
 from deepbleu.training.loop import fit
 from deepbleu.training.pretrained import from_pretrained
 from deepbleu.training.recipe import Continuation, Data, Estimator, Network, Recipe
@@ -41,11 +42,7 @@ def build(
         torch.manual_seed(recipe.schedule.seed)
         # Before the teachers' long work, so that a wrong name shows at once.
         model, card = _start(recipe)
-        if recipe.schedule.usage_rate and (by_source or "usage" not in model.config):
-            raise ValueError(
-                f"recipe {recipe.name}: usage_rate needs a model that was built with usage_from, "
-                "as fast was, and no [estimator]"
-            )
+        _check_settings_apply(recipe, model)
         prepare = _usage_learner(recipe, model, team)
         labellers = {
             name: Labeller(name, model, team, _labels_folder(name, output))
@@ -61,10 +58,13 @@ def build(
             learned = _targeted(training_rows(rows, data, recipe.schedule.left_out), data, team, output)
             groups = training_groups(learned)
             if data.labelled_by:
-                labeller = labellers[data.labelled_by]
-                groups = labeller.relabelled(groups, data.splices, data.most_labelled, data.mock_references)
-                if cost := recipe.schedule.length_cost:
-                    groups = [with_length_cost(group, cost) for group in groups]
+                groups = labellers[data.labelled_by].relabelled(
+                    groups,
+                    data.splices,
+                    data.most_labelled,
+                    data.mock_references,
+                    recipe.schedule.length_cost,
+                )
             files.append((data, groups))
             if data.dev_one_in and data.checked:
                 dev.append(_targeted(dev_rows(rows, data.dev_one_in), data, team, output))
@@ -102,6 +102,21 @@ def _usage_learner(
         return None
     teacher = usage_teacher(recipe.network, model)
     return teacher and partial(learn_usage, model, teacher, team=team)
+
+
+def _check_settings_apply(recipe: Recipe, model: AlignedModel | JointModel) -> None:
+    """A setting that this model cannot follow would otherwise pass for one that did not help."""
+    by_source = isinstance(recipe.network, Estimator)
+    if recipe.schedule.usage_rate and (by_source or "usage" not in model.config):
+        raise ValueError(
+            f"recipe {recipe.name}: usage_rate needs a model that was built with usage_from, "
+            "as fast was, and no [estimator]"
+        )
+    if recipe.schedule.enciphered and (by_source or not pieces_by_script(model.table)):
+        raise ValueError(
+            f"recipe {recipe.name}: enciphered needs a vocabulary with one of the scripts "
+            f"{', '.join(SCRIPTS)}, and no [estimator]"
+        )
 
 
 def _check_left_out(recipe: Recipe, folder: Path) -> None:

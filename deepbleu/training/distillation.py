@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from random import Random
 
@@ -26,8 +27,8 @@ from deepbleu.training.teachers import Pair, kept_labels
 from deepbleu.training.team import Team
 
 _CPU_BYTES, _GPU_BYTES = 4_000, 250_000
-# Of a reference's bytes. Targets stay as they are at the usual length, and stop rising below the shortest.
-_USUAL_LOG_LENGTH, _SHORTEST = 4.8, 20
+# Of a reference. A length cost leaves targets as they are at the usual, and is flat below the fewest.
+_USUAL_LOG_BYTES, _FEWEST_BYTES = 4.8, 20
 
 # The quality's logit, and for each token of the hypothesis how likely it is wrong, in FAULT_LEVELS, as hex.
 Label = tuple[float, str]
@@ -45,12 +46,13 @@ class Labeller:
         self.model, self.digest, self.team, self.kept = checkpoint.model, checkpoint.digest, team, kept
         set_precision(self.model.to(team.device), "auto", team.device)
 
-    def relabelled(self, groups: list[Group], splices: float, most: int = 0, mocks: int = 0) -> list[Group]:
+    def relabelled(
+        self, groups: list[Group], splices: float, most: int = 0, mocks: int = 0, length_cost: float = 0.0
+    ) -> list[Group]:
         enlarged = unlabelled(groups, splices, most, mocks)
         label = partial(labels_of, self.model, shown=self.team.leads)
-        return with_labels(
-            enlarged, kept_labels(self.digest, pairs_of(enlarged), label, self.team, self.kept)
-        )
+        labels = kept_labels(self.digest, pairs_of(enlarged), label, self.team, self.kept)
+        return with_labels(enlarged, labels, length_cost)
 
 
 def unlabelled(groups: list[Group], splices: float, most: int = 0, mocks: int = 0) -> list[Group]:
@@ -89,26 +91,24 @@ def pairs_of(groups: list[Group]) -> list[Pair]:
     return [(group.ref, candidate.text) for group in groups for candidate in group.candidates]
 
 
-def with_labels(groups: list[Group], labels: Sequence[Label]) -> list[Group]:
-    """The labels are in the order of `pairs_of`."""
+def with_labels(groups: list[Group], labels: Sequence[Label], length_cost: float = 0.0) -> list[Group]:
+    """The labels are in the order of `pairs_of`. Their targets have the same floor as people's.
+
+    `length_cost` lowers them the longer the reference is. A teacher that has also learned from ratings of
+    0 to 100 falls less with length than judges who count errors do, and its student would settle in between.
+    """
     waiting = iter(labels)
 
-    def labelled(candidate: Candidate) -> Candidate:
-        quality, faults = next(waiting)
-        return Candidate(candidate.text, target_of(quality), faults=bytes.fromhex(faults))
+    def labelled(group: Group) -> Group:
+        shift = length_cost * (math.log(max(len(group.ref.encode()), _FEWEST_BYTES)) - _USUAL_LOG_BYTES)
+        own = islice(waiting, len(group.candidates))
+        candidates = [
+            Candidate(one.text, max(target_of(quality) - shift, WORST_TARGET), faults=bytes.fromhex(faults))
+            for one, (quality, faults) in zip(group.candidates, own, strict=True)
+        ]
+        return replace(group, candidates=candidates)
 
-    return [replace(group, candidates=[labelled(one) for one in group.candidates]) for group in groups]
-
-
-def with_length_cost(group: Group, cost: float) -> Group:
-    """The group, its targets lower the longer its reference is.
-
-    A teacher that has also learned from ratings of 0 to 100 falls less with length than judges who count
-    errors do. A student that learns from both would settle between them.
-    """
-    shift = cost * (math.log(max(len(group.ref.encode()), _SHORTEST)) - _USUAL_LOG_LENGTH)
-    candidates = [replace(one, target=max(one.target - shift, WORST_TARGET)) for one in group.candidates]
-    return replace(group, candidates=candidates)
+    return [labelled(group) for group in groups]
 
 
 @torch.inference_mode()
