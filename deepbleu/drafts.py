@@ -1,9 +1,23 @@
-"""Replaces a file whole or not at all, so that a kill or a full disk leaves the old one as it was."""
+"""Writes results safely: a kill or a full disk leaves the old file, and a wrong place shows at once."""
 
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+
+def check_writable(folder: Path, purpose: object) -> None:
+    """Refuse a folder that could take no draft of `purpose`, before the work that would then be lost.
+
+    The folder need not exist yet.
+    """
+    folder = folder.resolve()
+    nearest = next(path for path in (folder, *folder.parents) if os.path.exists(path))
+    if not nearest.is_dir():
+        raise NotADirectoryError(f"cannot write {purpose}: {nearest} is not a folder")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise PermissionError(f"cannot write {purpose}: the folder {nearest} is not writable")
 
 
 @contextmanager

@@ -4,10 +4,12 @@ import stat
 from contextlib import contextmanager
 
 import pytest
+import torch
 
 from deepbleu.cli.mtme import ScoreFiles
 from deepbleu.drafts import draft_of
 from deepbleu.training.papers.markdown import rewrite_tables
+from deepbleu.training.state import Progress, StateFile
 
 resource = pytest.importorskip("resource")
 
@@ -41,6 +43,16 @@ def test_score_files_stay_as_they_were_on_a_full_disk(tmp_path):
     with pytest.raises(OSError, match="too large"), disk_full_after(100):
         files.write("chrF", "seg", [[60.0] * 100])
     assert contents(tmp_path) == {"chrF-refA.seg.score": "a\t50.0\n"}
+
+
+def test_a_run_can_still_resume_after_a_full_disk(tmp_path):
+    state, module = StateFile(tmp_path / "model"), torch.nn.Linear(20, 20)
+    optimizer = torch.optim.AdamW(module.parameters())
+    state.save(Progress("run", step=1), module, optimizer)
+    with pytest.raises(OSError, match="model.resume.safetensors.*too large"), disk_full_after(100):
+        state.save(Progress("run", step=2), module, optimizer)
+    assert state.progress().step == 1
+    assert list(tmp_path.iterdir()) == [state.path]
 
 
 def test_a_link_stays_a_link_and_a_private_file_private(tmp_path):

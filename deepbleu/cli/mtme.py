@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from deepbleu.drafts import draft_of
+from deepbleu.drafts import check_writable, draft_of
 from deepbleu.textfiles import uncompressed_name
 
 
@@ -28,6 +28,7 @@ class ScoreFiles:
                 raise ValueError(f"{path}: mt-metrics-eval would get two systems called {name}")
         self._reference = reference
         self._folder = Path(folder, "metric-scores", language_pair)
+        check_writable(self._folder, "the score files")
         self._folder.mkdir(parents=True, exist_ok=True)
 
     def write(self, metric: str, level: str, scores: Sequence[Iterable[float]]) -> None:

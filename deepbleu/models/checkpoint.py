@@ -15,6 +15,7 @@ import torch
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
+from deepbleu.drafts import check_writable
 from deepbleu.errors import CheckpointError
 from deepbleu.models.base import Model
 from deepbleu.models.int8 import rounded
@@ -31,6 +32,7 @@ KINDS = {
     "pairwise": ("deepbleu.models.pairwise", "PairwiseModel"),
 }
 _SCALES_SUFFIX = ":scales"
+_STAGING_PREFIX = ".deepbleu-"
 
 
 @dataclass(frozen=True)
@@ -94,8 +96,10 @@ def checkpoint_files(model: Model, card: str) -> dict[str, bytes]:
 
 
 def check_destination(folder: Path, *, overwrite: bool) -> None:
-    """Refuse a folder where writing a checkpoint would destroy something."""
-    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+    """Refuse a folder where writing a checkpoint would fail, or destroy something."""
+    check_writable(folder, folder)
+    # What a killed save left behind is no reason to refuse the next.
+    if not folder.exists() or all(path.name.startswith(_STAGING_PREFIX) for path in folder.iterdir()):
         return
     if not overwrite:
         raise FileExistsError(f"{folder} exists already; choose another folder, or ask to overwrite it")
@@ -110,7 +114,8 @@ def write_files(files: dict[str, bytes], folder: str | os.PathLike[str], *, over
     folder = Path(folder).resolve()
     check_destination(folder, overwrite=overwrite)
     folder.parent.mkdir(parents=True, exist_ok=True)
-    staging = Path(tempfile.mkdtemp(prefix=f".{folder.name}-", dir=folder.parent))
+    # An existing folder may be a mounted volume, or lie in one that is not the user's to write in.
+    staging = Path(tempfile.mkdtemp(prefix=_STAGING_PREFIX, dir=folder if folder.exists() else folder.parent))
     try:
         written = staging / "checkpoint"
         written.mkdir()

@@ -36,13 +36,14 @@ def build(
 ) -> None:
     if missing := [data.file for data in recipe.data if not (folder / data.file).is_file()]:
         raise FileNotFoundError(f"recipe {recipe.name} needs files that {folder} lacks: {', '.join(missing)}")
+    StateFile(output).check_places(overwrite=overwrite)
     _check_left_out(recipe, folder)
     by_source = isinstance(recipe.network, Estimator)
     with joined_team(device) as team:
         torch.manual_seed(recipe.schedule.seed)
         # Before the teachers' long work, so that a wrong name shows at once.
         model, card = _start(recipe)
-        _check_settings_apply(recipe, model)
+        _check_settings_apply(recipe, model, by_source)
         prepare = _usage_learner(recipe, model, team)
         labellers = {
             name: Labeller(name, model, team, _labels_folder(name, output))
@@ -104,9 +105,8 @@ def _usage_learner(
     return teacher and partial(learn_usage, model, teacher, team=team)
 
 
-def _check_settings_apply(recipe: Recipe, model: AlignedModel | JointModel) -> None:
+def _check_settings_apply(recipe: Recipe, model: AlignedModel | JointModel, by_source: bool) -> None:
     """A setting that this model cannot follow would otherwise pass for one that did not help."""
-    by_source = isinstance(recipe.network, Estimator)
     if recipe.schedule.usage_rate and (by_source or "usage" not in model.config):
         raise ValueError(
             f"recipe {recipe.name}: usage_rate needs a model that was built with usage_from, "

@@ -13,7 +13,7 @@ from torch import nn
 
 from deepbleu.inference.precision import has_fast_int8, set_precision
 from deepbleu.models.aligned import AlignedModel
-from deepbleu.models.checkpoint import check_destination, save_checkpoint
+from deepbleu.models.checkpoint import save_checkpoint
 from deepbleu.models.joint import JointModel
 from deepbleu.models.usage import Usage
 from deepbleu.progress import progress_bar
@@ -55,6 +55,7 @@ def fit(
     """
     steps = math.ceil(len(batches) / team.size)
     state = StateFile(output)
+    state.check_places(overwrite=overwrite)
     run = _fingerprint((origin, model.config, schedule, team.size), batches)
     progress = state.progress()
     if progress is not None and progress.run != run and not overwrite:
@@ -76,7 +77,6 @@ def fit(
         state.restore(objective, optimizer)
         report(f"resuming at step {progress.step} of {steps}")
     else:
-        check_destination(output, overwrite=overwrite)
         progress = Progress(run)
         if prepare is not None:
             prepare()

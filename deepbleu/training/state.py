@@ -9,7 +9,8 @@ import safetensors.torch
 import torch
 from torch import nn
 
-from deepbleu.drafts import draft_of
+from deepbleu.drafts import check_writable, draft_of
+from deepbleu.models.checkpoint import check_destination
 
 
 @dataclass
@@ -23,9 +24,15 @@ class Progress:
 
 class StateFile:
     def __init__(self, output: Path) -> None:
+        self.output = output
         output = output.resolve()
         self.path = output.with_name(f"{output.name}.resume.safetensors")
         self.opinions_folder = output.with_name(f"{output.name}.resume.opinions")
+
+    def check_places(self, *, overwrite: bool) -> None:
+        """Refuse a run that could not be saved. The output of an unfinished run is its own to replace."""
+        check_destination(self.output, overwrite=overwrite or self.path.exists())
+        check_writable(self.path.parent, f"{self.path.name}, which lets the run resume, beside {self.output}")
 
     def progress(self) -> Progress | None:
         if not self.path.exists():
@@ -41,8 +48,11 @@ class StateFile:
         for index, moments in optimizer.state_dict()["state"].items():
             tensors |= {f"optimizer/{index}/{name}": tensor for name, tensor in moments.items()}
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        with draft_of(self.path) as draft:
-            safetensors.torch.save_file(tensors, draft, {"progress": json.dumps(asdict(progress))})
+        try:
+            with draft_of(self.path) as draft:
+                safetensors.torch.save_file(tensors, draft, {"progress": json.dumps(asdict(progress))})
+        except safetensors.SafetensorError as error:
+            raise OSError(f"cannot write {self.path}: {error}") from error
 
     def remove(self) -> None:
         self.path.unlink()

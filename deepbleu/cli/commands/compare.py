@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 
 from deepbleu.cli import options
 from deepbleu.cli.output import Cell, json_text, tsv_table
+from deepbleu.drafts import check_writable
 from deepbleu.textfiles import display_name, read_aligned
 
 if TYPE_CHECKING:
@@ -106,12 +107,15 @@ def _check_report_path(report: Path, inputs: Sequence[str]) -> None:
     if not report.parent.is_dir():
         raise ValueError(f"cannot write {report}: there is no folder {report.parent}")
     if not report.exists():
+        check_writable(report.resolve().parent, report)
         return
     if any(os.path.exists(path) and report.samefile(path) for path in inputs):
         raise ValueError(f"--html would overwrite the input {report}")
     # In `--html ref.txt a.txt b.txt`, a forgotten file name makes the references the report.
     if report.is_file() and report.stat().st_size and report.suffix.lower() not in (".html", ".htm"):
         raise ValueError(f"--html would overwrite {report}, which is not an .html file")
+    if not os.access(report, os.W_OK):
+        raise PermissionError(f"cannot write {report}: the file is not writable")
 
 
 def _formatted(comparison: "Comparison", form: str) -> str:

@@ -12,6 +12,7 @@ import argparse
 from pathlib import Path
 
 from deepbleu.cli.options import positive_int
+from deepbleu.drafts import check_writable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -93,6 +94,7 @@ def _print_tables(args: argparse.Namespace) -> None:
     # What can be refused is refused before an hour of training.
     for paper in args.papers if args.page else ():
         around_tables(args.page, paper)
+        check_writable(args.page.resolve().parent, args.page)
     vectors = {label: file_assets(path) for label, path in args.vectors}
     scorers = {name: DeepBLEU(name) for name in map(str.strip, args.models.split(",")) if name}
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from deepbleu.drafts import draft_of
+from deepbleu.drafts import check_writable, draft_of
 from deepbleu.judgments import Judgment
 from deepbleu.models.base import Model
 from deepbleu.models.checkpoint import save_checkpoint
@@ -60,6 +60,7 @@ class RunFolder:
         """The folder of a trained model. `data` describes its training data for the card."""
         folder = self.path / "models" / f"{name}-{fingerprint(inputs)}"
         if not folder.exists():
+            check_writable(folder, folder)
             model = train()
             save_checkpoint(model, folder, model_card(name, model, data))
         return folder
@@ -67,6 +68,7 @@ class RunFolder:
     def array(self, name: str, inputs: object, compute: Callable[[], NDArray[Any]]) -> NDArray[Any]:
         path = self.path / "arrays" / f"{name}-{fingerprint([inputs, code_fingerprint()])}.npy"
         if not path.exists():
+            check_writable(path.parent, path)
             path.parent.mkdir(parents=True, exist_ok=True)
             computed = compute()
             with draft_of(path) as draft, draft.open("wb") as file:
