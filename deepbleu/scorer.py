@@ -147,7 +147,7 @@ class DeepBLEU:
 
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write a checkpoint that holds everything, the vocabulary included."""
-        write_files(self._checkpoint.files, folder, overwrite=overwrite)
+        write_files(self._checkpoint.files, os.path.expanduser(folder), overwrite=overwrite)
 
     def __repr__(self) -> str:
         return f"DeepBLEU({self.name!r}, device={str(self.device)!r}, precision={self.precision!r})"

@@ -19,4 +19,4 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from deepbleu.training.average import average
 
-    average(args.models, args.output, overwrite=args.overwrite)
+    average(args.models, args.output.expanduser(), overwrite=args.overwrite)

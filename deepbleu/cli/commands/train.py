@@ -57,6 +57,8 @@ def run(args: argparse.Namespace) -> None:
     for option, kinds in _ONLY_WITH.items():
         if getattr(args, option) is not None and kind not in kinds:
             raise ValueError(f"--{option.replace('_', '-')} does not go with {_FLAGS[kind]}")
+    # A shell leaves the tilde in --output=~/model, and opening a model expands it.
+    args.output = args.output.expanduser()
     if kind == "recipe":
         _build(args)
     elif kind == "start":
