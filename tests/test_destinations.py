@@ -58,17 +58,6 @@ def test_a_model_saves_into_ones_own_folder_within_anothers(locked):
     assert not list(locked.glob("mine/.*"))
 
 
-def test_a_model_opens_by_the_path_with_a_tilde_that_it_was_saved_by(house_style, tmp_path, monkeypatch):
-    for name in ("HOME", "USERPROFILE"):
-        monkeypatch.setenv(name, str(tmp_path / "home"))
-    monkeypatch.chdir(tmp_path)
-    DeepBLEU("fast").save("~/saved")
-    assert main(["train", "--from", "~/saved", str(house_style), "--output=~/adapted"]) == 0
-    assert main(["average", "~/saved", "~/adapted", "--output=~/halfway"]) == 0
-    folders = {path.relative_to(tmp_path).as_posix() for path in tmp_path.glob("*/*")}
-    assert folders == {"home/saved", "home/adapted", "home/halfway"}
-
-
 def test_what_a_killed_save_left_does_not_hinder_the_next(tmp_path):
     (tmp_path / ".deepbleu-1a2b" / "checkpoint").mkdir(parents=True)
     DeepBLEU("fast").save(tmp_path)

@@ -267,3 +267,10 @@ def test_a_mistake_gets_one_line_before_ray_starts(monkeypatch, capsys, argument
     [line] = capsys.readouterr().err.splitlines()
     assert message in line
     assert sorted(os.listdir()) == before
+
+
+def test_a_tilde_before_no_users_name_is_part_of_a_files_name():
+    Path("in.jsonl").rename("~in.jsonl")
+    with new_output("~out.jsonl", find_corpus("~in.jsonl", {}, False), overwrite=False) as draft:
+        draft.write_bytes(b"scored")
+    assert Path("~out.jsonl").read_bytes() == b"scored"

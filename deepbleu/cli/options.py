@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Sequence
+from os.path import expanduser
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ def add_reference_option(parser: argparse.ArgumentParser) -> None:
         "-r",
         "--ref",
         dest="more_refs",
+        type=expanduser,
         action="append",
         default=[],
         metavar="FILE",

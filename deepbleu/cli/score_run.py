@@ -3,6 +3,7 @@
 import argparse
 import re
 from collections.abc import Callable, Sequence
+from os.path import expanduser
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -29,7 +30,12 @@ def add_wmt_options(parser: argparse.ArgumentParser, texts: str) -> "argparse._A
     wmt = parser.add_argument_group("WMT")
     wmt.add_argument("-t", "--test-set", metavar="NAME", help=f"take the {texts} from a sacreBLEU test set")
     wmt.add_argument("-l", "--language-pair", type=_language_pair, metavar="SRC-TGT", help="such as en-de")
-    wmt.add_argument("--mtme", metavar="FOLDER", help="also write mt-metrics-eval score files under FOLDER")
+    wmt.add_argument(
+        "--mtme",
+        type=expanduser,
+        metavar="FOLDER",
+        help="also write mt-metrics-eval score files under FOLDER",
+    )
     return wmt
 
 

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from deepbleu.errors import CheckpointError
+from deepbleu.paths import user_path
 
 CONFIG_FILE = "config.json"
 
@@ -23,8 +24,8 @@ def locate(name: str | os.PathLike[str], revision: str | None = None) -> Path:
     """A bundled name wins over a folder of that name, and a folder over a repo id."""
     if isinstance(name, str) and name in bundled_names():
         folder = BUNDLED_FOLDER / name
-    elif Path(name).expanduser().is_dir():
-        folder = Path(name).expanduser()
+    elif user_path(name).is_dir():
+        folder = user_path(name)
     elif isinstance(name, str) and _REPO_ID.fullmatch(name):
         return _download(name, revision)
     else:

@@ -14,6 +14,7 @@ from deepbleu.models.aligned import AlignedModel
 from deepbleu.models.anchor import Anchor
 from deepbleu.models.joint import JointModel
 from deepbleu.models.table import TABLE_FILE, TOKENIZER_FILE, TokenTable
+from deepbleu.paths import user_path
 from deepbleu.training.outliers import outliers_of
 from deepbleu.training.recipe import Network
 
@@ -31,7 +32,7 @@ _LAYER_NAMES = {
 
 
 def from_pretrained(network: Network) -> AlignedModel | JointModel:
-    folder = Path(network.base)
+    folder = user_path(network.base)
     if not folder.is_dir():
         folder = Path(snapshot_download(network.base, revision=network.revision, allow_patterns=_BASE_FILES))
     for name in _BASE_FILES:

@@ -6,17 +6,18 @@ A model that is named twice counts twice.
 """
 
 import argparse
-from pathlib import Path
+
+from deepbleu.paths import user_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("models", nargs="+", metavar="MODEL", help="a bundled name, a folder or a repo id")
-    add("-o", "--output", type=Path, required=True, help="a folder")
+    add("-o", "--output", type=user_path, required=True, help="a folder")
     add("--overwrite", action="store_true", help="replace a checkpoint that is in that folder")
 
 
 def run(args: argparse.Namespace) -> None:
     from deepbleu.training.average import average
 
-    average(args.models, args.output.expanduser(), overwrite=args.overwrite)
+    average(args.models, args.output, overwrite=args.overwrite)

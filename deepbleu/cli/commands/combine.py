@@ -7,6 +7,7 @@ A translation is scored against the other systems' and, with -s, against the sou
 """
 
 import argparse
+from os.path import expanduser
 from typing import TYPE_CHECKING
 
 from deepbleu.cli import choices, options
@@ -18,7 +19,9 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("systems", nargs="+", metavar="HYP", help="the systems' outputs, one segment a line")
-    parser.add_argument("-s", "--source", metavar="FILE", help="the sources; two systems need them")
+    parser.add_argument(
+        "-s", "--source", type=expanduser, metavar="FILE", help="the sources; two systems need them"
+    )
     choices.add_options(parser)
 
 

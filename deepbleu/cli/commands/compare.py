@@ -9,12 +9,14 @@ The references come first, then the system that the others are tested against.
 import argparse
 import os
 from collections.abc import Sequence
+from os.path import expanduser
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from deepbleu.cli import options
 from deepbleu.cli.output import Cell, json_text, tsv_table
 from deepbleu.drafts import check_writable
+from deepbleu.paths import user_path
 from deepbleu.textfiles import display_name, read_aligned
 
 if TYPE_CHECKING:
@@ -47,8 +49,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     test.add_argument("--seed", type=int, default=12345, metavar="N", help="default: 12345, as in sacreBLEU")
 
     report = parser.add_argument_group("report")
-    report.add_argument("--html", type=Path, metavar="FILE", help="also write a self-contained page")
-    report.add_argument("--source", metavar="FILE", help="the source texts, to show on the page")
+    report.add_argument("--html", type=user_path, metavar="FILE", help="also write a self-contained page")
+    report.add_argument(
+        "--source", type=expanduser, metavar="FILE", help="the source texts, to show on the page"
+    )
     report.add_argument(
         "--html-segments",
         type=options.positive_int,

@@ -8,12 +8,15 @@ best against the others wins.
 """
 
 import argparse
+from os.path import expanduser
 
 from deepbleu.cli import choices, options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("-s", "--source", metavar="FILE", help="the sources, which are only counted")
+    parser.add_argument(
+        "-s", "--source", type=expanduser, metavar="FILE", help="the sources, which are only counted"
+    )
     choices.add_candidate_arguments(parser)
 
 

@@ -13,19 +13,20 @@ from pathlib import Path
 
 from deepbleu.cli.options import positive_int
 from deepbleu.drafts import check_writable
+from deepbleu.paths import user_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("papers", nargs="+", choices=("deepbleu", "pairwise"), help="one paper, or both")
     parser.add_argument(
         "--data",
-        type=Path,
+        type=user_path,
         required=True,
         metavar="DIR",
         help="the folder of the judgments: wmt08-rank.* to wmt15-rank.*, and sick.*",
     )
     parser.add_argument(
-        "--run", type=Path, default=Path("runs/papers"), metavar="DIR", help="default: %(default)s"
+        "--run", type=user_path, default=Path("runs/papers"), metavar="DIR", help="default: %(default)s"
     )
     parser.add_argument(
         "--models",
@@ -50,11 +51,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, default=0, help="for training; the splits are fixed")
     output = parser.add_mutually_exclusive_group()
     output.add_argument(
-        "--page", type=Path, metavar="FILE", help="also rewrite the marked tables of this Markdown page"
+        "--page", type=user_path, metavar="FILE", help="also rewrite the marked tables of this Markdown page"
     )
     output.add_argument(
         "--save",
-        type=Path,
+        type=user_path,
         metavar="DIR",
         help="in place of the tables, build the paper's bundled model: DIR/paper-mlp2 or DIR/pairwise",
     )
@@ -114,8 +115,8 @@ def _print_tables(args: argparse.Namespace) -> None:
 
 def _labelled_file(text: str) -> tuple[str, Path]:
     label, _, name = text.partition("=")
-    if not name or Path(text).is_file():
+    if not name or user_path(text).is_file():
         label, name = Path(text).name, text
-    if not Path(name).is_file():
+    if not user_path(name).is_file():
         raise argparse.ArgumentTypeError(f"{name} is not a file")
-    return label, Path(name)
+    return label, user_path(name)

@@ -9,9 +9,11 @@ The same command goes on where a killed run of the first two kinds stopped.
 
 import argparse
 import sys
+from os.path import expanduser
 from pathlib import Path
 
 from deepbleu.cli.options import positive_int
+from deepbleu.paths import user_path
 
 _ONLY_WITH = {
     "revision": ("start",),
@@ -31,10 +33,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("data", type=Path, metavar="JUDGMENTS", help="a file of judgments; with --recipe, a folder of them")
     kind = parser.add_mutually_exclusive_group(required=True)
     kind.add_argument("--from", dest="start", metavar="MODEL", help="a bundled name, a folder or a repo id")
-    kind.add_argument("--recipe", help="a bundled recipe, such as default or fast, or a TOML file")
+    kind.add_argument(
+        "--recipe", type=expanduser, help="a bundled recipe, such as default or fast, or a TOML file"
+    )
     kind.add_argument("--model", metavar="NAME", help="a model of the papers, such as paper-mlp2 or pairwise")
     add(
-        "-o", "--output", type=Path, default=Path("deepbleu-model"), help="a folder (default: deepbleu-model)"
+        "-o",
+        "--output",
+        type=user_path,
+        default=Path("deepbleu-model"),
+        help="a folder (default: deepbleu-model)",
     )
     add("--overwrite", action="store_true", help="replace a checkpoint that is in that folder")
     add("--device", help="cpu (the default), cuda or mps")
@@ -46,10 +54,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="with --from: times over the rows (default: by their number)",
     )
-    add("--dev", type=Path, metavar="FILE", help="with --model: judgments to stop on (default: a seventh)")
+    add(
+        "--dev",
+        type=user_path,
+        metavar="FILE",
+        help="with --model: judgments to stop on (default: a seventh)",
+    )
     add("--epochs", type=positive_int, metavar="N", help="with --model: stop after N epochs at the latest")
     add("--batch-norm", action="store_const", const=True, help="with a paper-... --model: normalise its MLP")
-    add("--vectors", type=Path, metavar="FILE", help="with a pairwise --model: GloVe or word2vec vectors")
+    add(
+        "--vectors", type=user_path, metavar="FILE", help="with a pairwise --model: GloVe or word2vec vectors"
+    )
 
 
 def run(args: argparse.Namespace) -> None:
@@ -57,8 +72,6 @@ def run(args: argparse.Namespace) -> None:
     for option, kinds in _ONLY_WITH.items():
         if getattr(args, option) is not None and kind not in kinds:
             raise ValueError(f"--{option.replace('_', '-')} does not go with {_FLAGS[kind]}")
-    # A shell leaves the tilde in --output=~/model, and opening a model expands it.
-    args.output = args.output.expanduser()
     if kind == "recipe":
         _build(args)
     elif kind == "start":

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from deepbleu.columns import field_of
 from deepbleu.inference.ray.formats import Format, format_of
+from deepbleu.paths import user_path
 from deepbleu.textfiles import FilePath
 
 _FIELDS = {"ref": "references", "src": "sources", "hyp": "translations", "id": "ids"}
@@ -83,7 +84,7 @@ def new_output(location: FilePath, corpus: Corpus, overwrite: bool) -> Iterator[
 def _local_path(location: FilePath) -> Path:
     if "://" in os.fspath(location):
         raise ValueError(f"{location} is an address, not a path: mount the storage, or copy the files")
-    return Path(location).expanduser().absolute()
+    return user_path(location).absolute()
 
 
 def _matches(field: str, names: list[str]) -> list[str]:
