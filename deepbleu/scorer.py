@@ -21,6 +21,7 @@ from deepbleu.inference.segments import ScorePairs, pair_scores, preferences, se
 from deepbleu.inputs import References, Texts, checked_pairs, checked_text, checked_texts, reference_count
 from deepbleu.models.aligned import AlignedModel
 from deepbleu.models.checkpoint import Checkpoint, load_checkpoint, open_checkpoint, write_files
+from deepbleu.paths import user_path
 from deepbleu.result import Explanation, Score
 
 Progress = Callable[[int], object]
@@ -147,7 +148,7 @@ class DeepBLEU:
 
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write a checkpoint that holds everything, the vocabulary included."""
-        write_files(self._checkpoint.files, os.path.expanduser(folder), overwrite=overwrite)
+        write_files(self._checkpoint.files, user_path(folder), overwrite=overwrite)
 
     def __repr__(self) -> str:
         return f"DeepBLEU({self.name!r}, device={str(self.device)!r}, precision={self.precision!r})"

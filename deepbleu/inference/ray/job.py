@@ -16,6 +16,7 @@ import ray.exceptions
 from deepbleu.inference.ray.cluster import connected
 from deepbleu.inference.ray.corpus import Corpus, find_corpus, new_output
 from deepbleu.inference.ray.workers import ChunkScorer, read_chunks
+from deepbleu.paths import user_path
 from deepbleu.progress import progress_bar
 from deepbleu.scale import BOTTOM, TOP
 from deepbleu.textfiles import FilePath
@@ -121,7 +122,7 @@ def _checked_model(model: str | os.PathLike[str], settings: dict[str, Any], refe
     scorer = DeepBLEU(model, **{name: value for name, value in settings.items() if name != "device"})
     if reference_free:
         scorer.estimate("", "")
-    folder = os.path.abspath(os.path.expanduser(model))
+    folder = os.path.abspath(user_path(model))
     return folder if model not in bundled_names() and os.path.isdir(folder) else os.fspath(model)
 
 
