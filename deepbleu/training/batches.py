@@ -20,6 +20,7 @@ from deepbleu.training.data import (
     Group,
     Span,
     grouped,
+    human_pairs,
     paragraph,
     with_stand_ins,
 )
@@ -73,12 +74,16 @@ def plan(files: list[tuple[Data, list[Group]]], schedule: Schedule) -> list[list
     scale = 0
     for data, groups in files:
         for alike in grouped(groups, lambda group: group.lp):
-            by_length = sorted(alike, key=_length)
-            versions = [(alike, data)]
+            versions = [(alike, alike, data)]
             if data.stand_ins:
                 # Machines resemble each other more than they do a reference, so these get their own scale.
-                versions.append((with_stand_ins(alike, rng), replace(data, passes=data.stand_ins)))
-            for members, use in versions:
+                versions.append((with_stand_ins(alike, rng), alike, replace(data, passes=data.stand_ins)))
+            if data.both_ways:
+                for backwards in (False, True):
+                    pairs = human_pairs(alike, backwards=backwards)
+                    versions.append((pairs, pairs, replace(data, passes=data.both_ways)))
+            for members, strangers, use in versions:
+                by_length = sorted(strangers, key=_length)
                 hands = _passes(members, use, schedule, rng)
                 draws += [
                     Draw(hand, _stranger(hand, by_length, rng), scale, data.penalties) for hand in hands

@@ -151,6 +151,17 @@ def with_stand_ins(groups: list[Group], rng: Random) -> list[Group]:
     return changed
 
 
+def human_pairs(groups: list[Group], *, backwards: bool) -> list[Group]:
+    """Each reference as a good translation of its source or, `backwards`, the source as one of it.
+
+    Most judged translations are into English. From those alone, the head that needs no reference takes
+    a translation into a language that it hardly knows for noise.
+    """
+    pairs = dict.fromkeys((group.src, group.ref, group.lp) for group in groups if group.src != group.ref)
+    turned = [(ref, src, lp) if backwards else (src, ref, lp) for src, ref, lp in pairs]
+    return [Group(ref, src, lp, False, [Candidate(ref, GOOD_TARGET)]) for src, ref, lp in turned]
+
+
 def paragraph(groups: list[Group]) -> Group:
     """Several sentences as one segment. Their penalties add, and a target is about minus a penalty's log."""
     candidates = []

@@ -96,6 +96,7 @@ class Data:
     splices: float = 0.0
     most_labelled: int = 0
     mock_references: int = 0
+    both_ways: float = 0.0
 
     def __post_init__(self) -> None:
         if self.splices and not self.labelled_by:
@@ -119,6 +120,8 @@ class Recipe:
     def __post_init__(self) -> None:
         if self.schedule.length_cost and not any(data.labelled_by for data in self.data):
             raise ValueError("length_cost lowers a model's labels, so it needs labelled_by")
+        if any(data.both_ways for data in self.data) and not isinstance(self.network, Estimator):
+            raise ValueError("both_ways judges a reference by its source, so it needs an [estimator]")
 
 
 _STARTS: dict[str, type[Network | Estimator | Continuation]] = {
