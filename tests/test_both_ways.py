@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from deepbleu.scorer import shared_scorer
 from deepbleu.training.batches import plan
 from deepbleu.training.data import GOOD_TARGET, Candidate, Group, human_pairs
 from deepbleu.training.recipe import Data, Schedule, load_recipe
@@ -51,3 +52,10 @@ def test_a_head_that_would_see_a_copy_of_its_reference_is_refused(start, tmp_pat
     (tmp_path / "bad.toml").write_text(f"{start}\n[[data]]\nfile = 'a'\nboth_ways = 1")
     with pytest.raises(ValueError, match=r"bad.toml: both_ways .* needs an \[estimator\]"):
         load_recipe(tmp_path / "bad.toml")
+
+
+def test_default_notices_another_topic_between_two_languages_that_its_base_lacks():
+    xhosa = "Abantwana baya esikolweni kusasa ngebhasi."
+    zulu, other = "Izingane ziya esikoleni ekuseni ngebhasi.", "Umama upheka ukudla ekhishini ebusuku."
+    good, bad = shared_scorer().estimate([xhosa, xhosa], [zulu, other]).segments
+    assert bad < good - 45

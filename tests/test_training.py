@@ -247,7 +247,7 @@ def test_every_rule_takes_any_text_and_follows_its_seed(text, other, seed):
     ("name", "recipe_name"),
     [
         *(("default", stage) for stage in ("default", "estimator", "crowd", "experts")),
-        *(("default", stage) for stage in ("student", "long-student", "finish")),
+        *(("default", stage) for stage in ("student", "long-student", "finish", "both-ways")),
         *(("fast", stage) for stage in ("fast", "fast-student", "fast-finish")),
     ],
 )
