@@ -7,6 +7,8 @@ import torch
 from sentencepiece import SentencePieceProcessor
 from torch import Tensor, nn
 
+from deepbleu.models.respelling import Respeller
+
 TOKENIZER_FILE = "tokenizer.model"
 TABLE_FILE = "table.safetensors"
 
@@ -26,6 +28,7 @@ class TokenTable(nn.Module):
     def __init__(self, assets: dict[str, bytes]) -> None:
         super().__init__()
         self.tokenizer = SentencePieceProcessor(model_proto=assets[TOKENIZER_FILE])
+        self._respeller = Respeller(self.tokenizer)
         tensors = safetensors.torch.load(assets[TABLE_FILE])
         levels = tensors.pop("levels")
         tensors["level_pairs"] = torch.stack([levels.repeat(16), levels.repeat_interleave(16)], dim=1)
@@ -36,11 +39,16 @@ class TokenTable(nn.Module):
     def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
         """The ids of each text, between a start and an end token, so that no list is empty."""
         # One at a time: given a list, SentencePiece starts threads.
-        return [self.tokenizer.encode(text, add_bos=True, add_eos=True) for text in texts]
+        encoded = [self.tokenizer.encode(text, add_bos=True, add_eos=True) for text in texts]
+        unknown = self.tokenizer.unk_id()
+        for text, ids in zip(texts, encoded, strict=True):
+            if unknown in ids:
+                ids[1:-1] = [token.id for token in self._respeller.tokens(text)]
+        return encoded
 
     def offsets(self, text: str) -> list[tuple[int, int]]:
         """The characters that each token of `tokenize` covers; the start and end tokens cover none."""
-        covered = self.tokenizer.encode_as_offset_mapping(text)["offsets"]
+        covered = [(token.start, token.end) for token in self._respeller.tokens(text)]
         return [(0, 0), *covered, (len(text), len(text))]
 
     def forward(self, ids: Tensor) -> Tensor:

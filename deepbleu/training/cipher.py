@@ -6,34 +6,21 @@ them further. From enciphered pairs the network learns to go by the words that t
 
 from functools import lru_cache
 from random import Random
-from typing import NamedTuple
 
 import regex
 
+from deepbleu.models.respelling import Pieces, pieces_in
 from deepbleu.models.table import TokenTable
 
 SCRIPTS = ["Armenian", "Ethiopic", "Georgian", "Greek", "Hebrew", "Khmer", "Myanmar", "Sinhala", "Thai"]
 
 _WORD = regex.compile(r"\p{Han}{1,2}|\p{L}[\p{L}\p{M}]*")
-_WORD_START = "▁"
-
-
-class Pieces(NamedTuple):
-    """A vocabulary's pieces in one script: those that begin a word, and those that go on with one."""
-
-    starts: list[str]
-    endings: list[str]
 
 
 @lru_cache(maxsize=1)
 def pieces_by_script(table: TokenTable) -> list[Pieces]:
     """For each of `SCRIPTS` that the vocabulary can write."""
-    vocabulary = "\n".join(table.tokenizer.id_to_piece(list(range(len(table.tokenizer)))))
-    found = [
-        Pieces(*(regex.findall(rf"(?m)^{mark}(\p{{{script}}}+)$", vocabulary) for mark in (_WORD_START, "")))
-        for script in SCRIPTS
-    ]
-    return [pieces for pieces in found if all(pieces)]
+    return [pieces for pieces in pieces_in(table.tokenizer, SCRIPTS) if all(pieces)]
 
 
 def enciphered(texts: list[str], pieces: Pieces, rng: Random) -> list[str]:
