@@ -1,11 +1,15 @@
 """Characters that the vocabulary lacks match where they are the same, and nowhere else."""
 
+import io
+
 import pytest
 import regex
 from hypothesis import given
 from hypothesis import strategies as st
+from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 
 from deepbleu.models.checkpoint import load_checkpoint
+from deepbleu.models.respelling import Respeller
 from deepbleu.training.pretrained import from_pretrained
 from deepbleu.training.recipe import Network
 
@@ -15,6 +19,9 @@ OTHER = "Heavy snow blocked every mountain road to our village during winter"
 # Each script's first letter, and what it writes between words.
 SCRIPTS = {
     "Tibetan": ("\u0f49", "\u0f0b"),
+    "Syriac": ("\u0712", " "),
+    "Mongolian": ("\u1820", " "),
+    "Cham": ("\uaa00", " "),
     "Thaana": ("\u0780", " "),
     "NKo": ("\u07ca", " "),
     "Cherokee": ("\u13a0", " "),
@@ -25,7 +32,7 @@ SCRIPTS = {
     "Adlam": ("\U0001e922", " "),
 }
 # Among them are characters that vanish, or grow, when the tokeniser normalises them.
-TEXTS = st.text("ab .1ᐃᓄᒃབོད་།ދި犰🤫🚁\u200b\u0f77\u3300\ufb01\u0301", max_size=30)
+TEXTS = st.text("ab .1ܐܝᐃᓄᒃབོད་།ދި犰🤫🚁\u200b\u0f77\u3300\ufb01\u0301", max_size=30)
 
 
 @pytest.fixture(scope="module")
@@ -54,6 +61,11 @@ def test_the_changed_word_is_the_likeliest_to_be_wrong(bundled, script):
     assert NEAR.index("skipper") <= worst.start < worst.end <= NEAR.index("feared")
 
 
+@pytest.mark.parametrize("text", ["ꆈꌠꉙ", "ᥖᥭᥰᥘᥫᥴ", "ᦟᦲᧅᦷᦎ"], ids=["Yi", "Tai Le", "New Tai Lue"])
+def test_an_unspaced_script_is_explained_by_its_characters(bundled, text):
+    assert [word.text for word in bundled.explain(text + ".", text[1:], threshold=0).wrong] == list(text[1:])
+
+
 @pytest.mark.parametrize(("right", "wrong"), [("🤫", "🚁"), ("犰狳", "飕飕"), ("ᏣᎳᎩ", "ᎠᎹᏱ")])
 def test_one_rare_character_does_not_pass_for_another(bundled, right, wrong):
     hyps = [f"She wrote {word} on the card." for word in (right, wrong)]
@@ -71,6 +83,21 @@ def test_a_rare_emoji_becomes_a_symbol_and_rare_letters_become_letters(table):
 def test_a_word_has_the_same_tokens_in_any_place_and_letter_case(table):
     alone, later, small = table.tokenize(["ᏣᎳᎩᎯ", "ᎠᎹ ᏣᎳᎩᎯ", "ᏣᎳᎩᎯ".lower()])
     assert alone == small and alone[1:] == later[2:]
+
+
+def test_the_few_letters_that_the_vocabulary_has_of_a_script_are_respelt_with_the_rest(table):
+    word = "ܡܕܝܬܐ"
+    assert table.tokenizer.unk_id() not in table.tokenizer.encode(word)
+    assert table.offsets(word)[1:-1] == [(0, 3), (3, 5)] and len(table.tokenize([word])[0]) == 4
+
+
+def test_a_vocabulary_with_words_of_such_a_script_keeps_them():
+    words, model = ["ܡܕܝܬܐ", "ܓܘܪܐ", "ܠܝܠܐ"], io.BytesIO()
+    SentencePieceTrainer.train(
+        sentence_iterator=iter(words * 50), model_writer=model, hard_vocab_limit=False, minloglevel=2
+    )
+    tokenizer, text = SentencePieceProcessor(model_proto=model.getvalue()), "ܡܕܝܬܐ ܪܘܓܠ"
+    assert [token.id for token in Respeller(tokenizer).tokens(text)] == tokenizer.encode(text)
 
 
 @given(TEXTS)

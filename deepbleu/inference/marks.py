@@ -14,7 +14,8 @@ WRONG_THRESHOLD = 0.25
 # Only seeded omissions label the reference's words, and they weigh less: this marks about one in ten.
 MISSING_THRESHOLD = 0.12
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+# The last class has Thai, Lao, Khmer, Burmese and their relatives.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Yi}\p{Line_Break=Complex_Context}"
 _LETTERS = rf"(?:(?![{_UNSPACED}])(?=\w)\X)+"
 # A word, or else one visible character: in unspaced scripts, that is the unit.
 _WORD = regex.compile(rf"{_LETTERS}(?:(?:['’-]|(?<=\d)[.,](?=\d)){_LETTERS})*|(?![\s\x1c-\x1f])\X")

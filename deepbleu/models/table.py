@@ -40,9 +40,8 @@ class TokenTable(nn.Module):
         """The ids of each text, between a start and an end token, so that no list is empty."""
         # One at a time: given a list, SentencePiece starts threads.
         encoded = [self.tokenizer.encode(text, add_bos=True, add_eos=True) for text in texts]
-        unknown = self.tokenizer.unk_id()
         for text, ids in zip(texts, encoded, strict=True):
-            if unknown in ids:
+            if self._respeller.changes(text, ids):
                 ids[1:-1] = [token.id for token in self._respeller.tokens(text)]
         return encoded
 
