@@ -2,7 +2,8 @@
 
     python benchmarks/languages.py DATA
 
-AfriMTE has the same English sentences translated into French and into African languages.
+AfriMTE has the same English sentences translated into French and into African languages. No judgments are in
+a script that the vocabulary lacks, so the dev rows are rewritten in one, letter for letter.
 """
 
 import argparse
@@ -10,10 +11,12 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
-from agreement import print_table
+import regex
+from agreement import mean_of, pair, print_table, tau
 
 from deepbleu import DeepBLEU, chrf
 from deepbleu.judgments import read_judgments
+from deepbleu.training.data import dev_rows
 from deepbleu.training.recipe import RECIPE_FOLDER, load_recipe
 
 PAIRS = {
@@ -56,6 +59,20 @@ def cells(scorers, rows):
         yield cell(scorer.estimate, [row.src for row in rows], [row.ref for row in rows])
 
 
+def in_syllabics(text):
+    """The text in the script of Inuktitut, whose 608 letters from U+1401 on have no case."""
+    return regex.sub(r"\p{L}", lambda letter: chr(0x1401 + ord(letter[0].lower()[0]) % 608), text)
+
+
+def unknown_script_table(metrics, rows):
+    refs, hyps = [in_syllabics(row.ref) for row in rows], [in_syllabics(row.hyp) for row in rows]
+    lines = []
+    for name, score in metrics.items():
+        scores = score(refs, hyps).segments
+        lines.append([name, mean_of(pair, rows, scores), mean_of(tau, rows, scores), f"{scores.mean():.1f}"])
+    print_table(["WMT22 MQM dev rows, in syllabics", "pair", "tau", "mean score"], lines)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path, help="the folder of judgments")
@@ -71,6 +88,9 @@ def main():
     lines = [[name, *cells(scorers, [row for row in rows if row.lp == lp])] for lp, name in PAIRS.items()]
     alone = [f"{name}, no reference" for name in args.models]
     print_table(["AfriMTE, median score: right, unrelated", *args.models, "chrF", *alone], lines)
+
+    metrics = {name: scorer.score for name, scorer in zip(args.models, scorers, strict=True)} | {"chrF": chrf}
+    unknown_script_table(metrics, dev_rows(read_judgments(args.data / "wmt22-mqm.jsonl.xz")))
 
 
 if __name__ == "__main__":
