@@ -30,6 +30,13 @@ def bundled(request):
 
 
 @pytest.fixture(scope="session")
+def table():
+    from deepbleu.models.checkpoint import load_checkpoint
+
+    return load_checkpoint("fast").model.table
+
+
+@pytest.fixture(scope="session")
 def house_style(tmp_path_factory, sentences):
     """Ratings by judges with a taste that no shipped model has: they like "indeed" and loathe "really"."""
     path = tmp_path_factory.mktemp("judgments") / "ratings.csv"

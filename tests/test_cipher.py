@@ -7,7 +7,6 @@ import regex
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deepbleu.models.checkpoint import load_checkpoint
 from deepbleu.scorer import shared_scorer
 from deepbleu.training.batches import BatchBuilder, Draw
 from deepbleu.training.build import build
@@ -17,11 +16,6 @@ from deepbleu.training.recipe import Data, Estimator, Network, Recipe, Schedule
 
 REF, OTHER = "The ferry left at 6, as the captain said.", "Heavy snow flooded one village."
 GROUP = Group(REF, "Satz", "de-en", False, [Candidate("The ferry sailed at 6, as the captain said.", 0.5)])
-
-
-@pytest.fixture(scope="module")
-def table():
-    return load_checkpoint("fast").model.table
 
 
 def batch_of(table, group, stranger_ref, share):

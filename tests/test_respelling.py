@@ -8,7 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 
-from deepbleu.models.checkpoint import load_checkpoint
 from deepbleu.models.respelling import Respeller
 from deepbleu.training.pretrained import from_pretrained
 from deepbleu.training.recipe import Network
@@ -33,11 +32,6 @@ SCRIPTS = {
 }
 # Among them are characters that vanish, or grow, when the tokeniser normalises them.
 TEXTS = st.text("ab .1ܐܝᐃᓄᒃབོད་།ދި犰🤫🚁\u200b\u0f77\u3300\ufb01\u0301", max_size=30)
-
-
-@pytest.fixture(scope="module")
-def table():
-    return load_checkpoint("fast").model.table
 
 
 def written_in(script, text):

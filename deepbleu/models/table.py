@@ -47,7 +47,10 @@ class TokenTable(nn.Module):
 
     def offsets(self, text: str) -> list[tuple[int, int]]:
         """The characters that each token of `tokenize` covers; the start and end tokens cover none."""
-        covered = [(token.start, token.end) for token in self._respeller.tokens(text)]
+        split = self.tokenizer.encode_as_offset_mapping(text)
+        covered = split["offsets"]
+        if self._respeller.changes(text, split["ids"]):
+            covered = [(token.start, token.end) for token in self._respeller.tokens(text)]
         return [(0, 0), *covered, (len(text), len(text))]
 
     def forward(self, ids: Tensor) -> Tensor:
