@@ -4,7 +4,7 @@
     python benchmarks/declaration.py package/declaration
 
 The Universal Declaration of Human Rights has some 500 translations. Its paragraphs share their style and hold
-no names or numbers, so only their meaning tells them apart. Languages are named by their files there.
+hardly a name or number, so their meaning must tell them apart. Languages are named by their files there.
 """
 
 import argparse

@@ -13,7 +13,7 @@ import regex
 from sentencepiece import SentencePieceProcessor
 
 _WORD_START = "▁"
-# Letters become pieces of the script that did best among those in which training enciphers texts. A symbol
+# Letters become pieces of a script in which training enciphers texts; the others do about as well. A symbol
 # becomes another symbol, since a word in a strange script would count against a sound translation.
 _SCRIPT, _SYMBOLS = "Sinhala", "Other_Symbol"
 _SYMBOL = regex.compile(rf"\p{{{_SYMBOLS}}}")
