@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 
 from deepbleu.inference.batching import batches
 from deepbleu.inference.cache import Encoding, EncodingCache
+from deepbleu.inference.loops import loop_factors, repeated
 from deepbleu.inference.sentences import scores_by_sentence, sentence_pairs
 from deepbleu.inference.windows import Window, windows
 from deepbleu.models.aligned import AlignedModel, Encoded
+from deepbleu.models.capitals import as_read
 from deepbleu.models.head import Verdict
 from deepbleu.scale import score_of
 
@@ -60,17 +62,23 @@ class Engine:
 
     def parts(self, ref: str, hyp: str) -> list[Window]:
         """What the network judges at once in a pair of any length: windows, or their sentences."""
-        if not self.by_sentence:
-            return windows(ref, hyp)
         return [
-            Window(part.ref, part.hyp, window.ref_start + part.ref_start, window.hyp_start + part.hyp_start)
+            Window(
+                *as_read(part.ref, part.hyp, self.model.table.tokenizer),
+                window.ref_start + part.ref_start,
+                window.hyp_start + part.hyp_start,
+            )
             for window in windows(ref, hyp)
-            for part in sentence_pairs(window.ref, window.hyp)
+            for part in (sentence_pairs if self.by_sentence else _whole)(window.ref, window.hyp)
         ]
 
     def verdict(self, ref: str, hyp: str) -> Verdict:
-        """All that the network says about one part."""
-        return self.model.judge(self.encode([ref, hyp], remembered=[ref]), [0], [1])
+        """All that the network says about one part. In a loop, every repeated token is surely wrong."""
+        encoded = self.encode([ref, hyp], remembered=[ref])
+        verdict = self.model.judge(encoded, [0], [1])
+        if loop_factors(encoded.ids, [0], [1]).item() < 1:
+            verdict.wrong[0, repeated(encoded.ids[1])] = torch.inf
+        return verdict
 
     def encode(self, texts: list[str], remembered: Container[str] = ()) -> Encoded:
         """The states of distinct texts. Those of the `remembered` ones stay in the cache."""
@@ -106,6 +114,8 @@ class Engine:
         return self.cache.get(text) or (self.hypothesis_cache.get(text) if self.hypothesis_cache else None)
 
     def _score_whole(self, refs: Sequence[str], hyps: Sequence[str], by_source: bool) -> NDArray[np.float64]:
+        pairs = [as_read(ref, hyp, self.model.table.tokenizer) for ref, hyp in zip(refs, hyps, strict=True)]
+        refs, hyps = [ref for ref, _ in pairs], [hyp for _, hyp in pairs]
         scores = np.empty(len(refs))
         for chunk in _chunks(refs, hyps, self.chunk_bytes):
             chunk_refs, chunk_hyps = [refs[i] for i in chunk], [hyps[i] for i in chunk]
@@ -130,7 +140,7 @@ class Engine:
         qualities[[i for pairs, _ in done for i in pairs]] = (
             torch.cat([part for _, part in done]).cpu().numpy()
         )
-        return score_of(qualities)
+        return score_of(qualities) * loop_factors(encoded.ids, ref_places, hyp_places)
 
     def _batched(
         self, job: str, run: Callable[[list[int]], Result], lengths: list[int]
@@ -150,6 +160,10 @@ class Engine:
                 waiting += batch[:half], batch[half:]
             else:
                 yield batch, result
+
+
+def _whole(ref: str, hyp: str) -> list[Window]:
+    return [Window(ref, hyp)]
 
 
 def _chunks(refs: Sequence[str], hyps: Sequence[str], limit: int) -> Iterator[list[int]]:

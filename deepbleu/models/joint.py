@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from deepbleu.models.base import Model
+from deepbleu.models.capitals import as_read
 from deepbleu.models.encoder import Encoder
 from deepbleu.models.table import TokenTable
 from deepbleu.scale import score_of
@@ -83,8 +84,9 @@ class JointModel(Model):
             return JointVerdict(rated, counted, self.fault(hyps).squeeze(-1))
 
     def score_pairs(self, refs: Sequence[str], hyps: Sequence[str]) -> NDArray[np.float64]:
+        pairs = [as_read(ref, hyp, self.table.tokenizer) for ref, hyp in zip(refs, hyps, strict=True)]
         qualities = []
-        for start in range(0, len(refs), _PAIRS_AT_ONCE):
-            sides = (self.table.tokenize(texts[start : start + _PAIRS_AT_ONCE]) for texts in (refs, hyps))
+        for start in range(0, len(pairs), _PAIRS_AT_ONCE):
+            sides = map(self.table.tokenize, zip(*pairs[start : start + _PAIRS_AT_ONCE], strict=True))
             qualities.append(self(joined(*sides)).quality)
         return score_of(torch.cat(qualities).cpu().double().numpy())

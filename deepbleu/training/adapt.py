@@ -12,7 +12,7 @@ from deepbleu.scorer import DeepBLEU
 from deepbleu.training.batches import plan
 from deepbleu.training.card import adapted_card
 from deepbleu.training.checks import Agreement, agreement
-from deepbleu.training.data import DEV_ONE_IN, is_dev, training_groups, with_targets
+from deepbleu.training.data import DEV_ONE_IN, in_ordinary_case, is_dev, training_groups, with_targets
 from deepbleu.training.loop import fit
 from deepbleu.training.recipe import Data, Schedule
 from deepbleu.training.team import joined_team
@@ -63,6 +63,7 @@ def adapt(
         )
 
     model = _aligned_model(start, revision)
+    groups = [in_ordinary_case(group, model.table.tokenizer) for group in groups]
     original = DeepBLEU(start, revision=revision)
     layers = len(model.encoder.layers) if model.encoder is not None else 0
     schedule = Schedule(

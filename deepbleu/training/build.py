@@ -14,7 +14,14 @@ from deepbleu.training.batches import plan
 from deepbleu.training.card import continuation_card, estimator_card, recipe_card
 from deepbleu.training.checks import Agreement
 from deepbleu.training.cipher import SCRIPTS, pieces_by_script
-from deepbleu.training.data import dev_rows, training_groups, training_rows, usable_source, with_targets
+from deepbleu.training.data import (
+    dev_rows,
+    in_ordinary_case,
+    training_groups,
+    training_rows,
+    usable_source,
+    with_targets,
+)
 from deepbleu.training.distillation import Labeller
 from deepbleu.training.loop import fit
 from deepbleu.training.pretrained import from_pretrained
@@ -57,7 +64,7 @@ def build(
             if by_source:
                 rows = _with_sources(rows, data)
             learned = _targeted(training_rows(rows, data, recipe.schedule.left_out), data, team, output)
-            groups = training_groups(learned)
+            groups = [in_ordinary_case(group, model.table.tokenizer) for group in training_groups(learned)]
             if data.labelled_by:
                 groups = labellers[data.labelled_by].relabelled(
                     groups,

@@ -9,10 +9,12 @@ from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from sentencepiece import SentencePieceProcessor
 from torch import Tensor
 
 from deepbleu.inference.windows import fits_one_window
 from deepbleu.judgments import Judgment
+from deepbleu.models.capitals import in_capitals, recased
 from deepbleu.training.recipe import Data
 
 # Targets are in standard deviations. Beyond these, a rating says more about the rater than the text.
@@ -131,6 +133,15 @@ def training_groups(targeted: list[tuple[Judgment, float]]) -> list[Group]:
         if len(candidates) > 1 or not first.ranked:
             groups.append(Group(first.ref, usable_source(first), first.lp, first.ranked, candidates))
     return groups
+
+
+def in_ordinary_case(group: Group, tokenizer: SentencePieceProcessor) -> Group:
+    """A group in capitals as scoring will read it. Its spans still hold."""
+    if not in_capitals(group.ref):
+        return group
+    ref, src = recased(group.ref, tokenizer), recased(group.src, tokenizer)
+    candidates = [replace(one, text=recased(one.text, tokenizer)) for one in group.candidates]
+    return replace(group, ref=ref, src=src, candidates=candidates)
 
 
 def with_stand_ins(groups: list[Group], rng: Random) -> list[Group]:
