@@ -19,8 +19,8 @@ FAILURES = {
     "the translation itself": lambda row: row.hyp,
     "the translation twice": lambda row: " ".join([row.hyp] * 2),
     "the translation five times": lambda row: " ".join([row.hyp] * 5),
-    "the source, in capitals": lambda row: row.src.upper(),
-    "the source, without its first character": lambda row: row.src[1:],
+    "the source, with a word added": lambda row: f"{row.src} OK",
+    "the same, in capitals": lambda row: f"{row.src} OK".upper(),
 }
 
 
@@ -30,16 +30,14 @@ def cell(result):
 
 def failures_table(metrics, estimators, rows):
     best = [max(group, key=lambda row: row.score) for group in grouped(rows, lambda row: row.group)]
+    sources, refs = [row.src for row in best], [row.ref for row in best]
     lines = []
     for name, failure in FAILURES.items():
-        # An exact copy gets 0 by rule, and Chinese has no capitals.
-        changed = [(row.src, row.ref, failure(row)) for row in best if failure(row) != row.src]
-        sources, refs, hyps = zip(*changed, strict=True)
+        hyps = list(map(failure, best))
         by_reference = [cell(score(refs, hyps)) for score in metrics.values()]
         lines.append([name, *by_reference, *(cell(score(sources, hyps)) for score in estimators.values())])
     # A translation is a paraphrase of its reference, which stands in for the source here.
-    refs, hyps = zip(*((row.ref, row.hyp) for row in best if row.ref != row.hyp), strict=True)
-    paraphrases = [cell(score(refs, hyps)) for score in estimators.values()]
+    paraphrases = [cell(score(refs, [row.hyp for row in best])) for score in estimators.values()]
     lines.append(["a paraphrase in the source's language", *[""] * len(metrics), *paraphrases])
     print_table(["mean score, and share over 50", *metrics, *estimators], lines)
 

@@ -84,10 +84,22 @@ TRANSLATIONS = [
 
 @pytest.mark.parametrize(("source", "translation"), [case[:2] for case in TRANSLATIONS])
 def test_without_a_reference_a_translation_beats_a_copy(bundled, source, translation):
-    result = bundled.estimate([source] * 3, [translation, source, source[:-1]])
+    result = bundled.estimate([source] * 3, [translation, source, source[1:]])
     good, copy, near_copy = result.segments
     assert copy == 0 and near_copy < good - 15
     assert "reference-free" in result.signature
+
+
+@pytest.mark.parametrize(
+    "source", ["Die Straße ist seit 3 Tagen gesperrt.", "Kapıyı açmayın!", "门坏了，别开。"]
+)
+def test_without_a_reference_other_case_spacing_or_punctuation_hides_no_copy(bundled, source):
+    copies = [source.upper(), source.title(), " ".join(source), source.replace(" ", ""), f"«{source[:-1]}»"]
+    assert not bundled.estimate([source] * len(copies), copies).segments.any()
+
+
+def test_without_a_reference_a_number_with_other_punctuation_is_no_copy(bundled):
+    assert 0 < bundled.estimate("1.000", "10.00") < 100
 
 
 @pytest.mark.parametrize(("source", "translation", "unrelated"), TRANSLATIONS)

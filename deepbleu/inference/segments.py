@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Callable, Sequence
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 
 from deepbleu.inference.windows import fits_one_window, windows
@@ -14,6 +15,7 @@ PreferPairs = Callable[[Sequence[str], Sequence[str], Sequence[str]], NDArray[np
 
 # On the dev rows a larger share costs `default` pairwise accuracy.
 SOURCE_SHARE = 0.15
+_SPACES_AND_SIGNS = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
 
 
 def normalised(text: str) -> str:
@@ -42,7 +44,7 @@ def pair_scores(
     owners, places, weights = [], [], []
     for index, (ref, hyp) in enumerate(pairs):
         ref, hyp = clean[ref], clean[hyp]
-        if ref == hyp:
+        if ref == hyp or (by_source and _is_untranslated(ref, hyp)):
             scores[index] = _copy_score(ref, by_source)
         elif ref and hyp:
             for window in windows(ref, hyp):
@@ -92,6 +94,18 @@ def preferences(
     if plain and (compared := prefer_pairs(*zip(*plain.values(), strict=True))) is not None:
         probabilities[list(plain)] = compared
     return probabilities
+
+
+def _is_untranslated(source: str, hyp: str) -> bool:
+    """The network spots a copy by its tokens, which other case or spacing changes.
+
+    Trained to see through that, it also marks down sound translations between close languages.
+    """
+    return any(map(str.isalpha, source)) and _letters(source) == _letters(hyp)
+
+
+def _letters(text: str) -> str:
+    return str(_SPACES_AND_SIGNS.sub("", text)).upper()
 
 
 def _copy_score(text: str, by_source: bool) -> float:
