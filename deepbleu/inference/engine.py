@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from deepbleu.inference.batching import batches
 from deepbleu.inference.cache import Encoding, EncodingCache
+from deepbleu.inference.language import foreignness
 from deepbleu.inference.loops import loop_factors, repeated
 from deepbleu.inference.sentences import scores_by_sentence, sentence_pairs
 from deepbleu.inference.windows import Window, windows
@@ -37,6 +38,7 @@ class Engine:
         self.model = model
         self.batch_size = batch_size
         self.by_sentence = bool(model.config.get("by_sentence"))
+        self.language_cost = float(model.config.get("language_cost", 0))
         on_cpu = model.table.mean.device.type == "cpu"
         cores = min(torch.get_num_threads(), 4)
         self.batch_tokens = {job: cores * n if on_cpu else _GPU_TOKENS for job, n in _CORE_TOKENS.items()}
@@ -73,9 +75,10 @@ class Engine:
         ]
 
     def verdict(self, ref: str, hyp: str) -> Verdict:
-        """All that the network says about one part. In a loop, every repeated token is surely wrong."""
+        """All that the network says about one part, with the tokens that the rules fault marked as wrong."""
         encoded = self.encode([ref, hyp], remembered=[ref])
         verdict = self.model.judge(encoded, [0], [1])
+        verdict.wrong.add_(self._language_costs(encoded, [0], [1]).item())
         if loop_factors(encoded.ids, [0], [1]).item() < 1:
             verdict.wrong[0, repeated(encoded.ids[1])] = torch.inf
         return verdict
@@ -140,7 +143,14 @@ class Engine:
         qualities[[i for pairs, _ in done for i in pairs]] = (
             torch.cat([part for _, part in done]).cpu().numpy()
         )
+        if not by_source:
+            qualities -= self._language_costs(encoded, ref_places, hyp_places)
         return score_of(qualities) * loop_factors(encoded.ids, ref_places, hyp_places)
+
+    def _language_costs(self, encoded: Encoded, refs: list[int], hyps: list[int]) -> NDArray[np.float64]:
+        if not self.language_cost:
+            return np.zeros(len(refs))
+        return self.language_cost * foreignness(self.model.table, encoded.ids, refs, hyps)
 
     def _batched(
         self, job: str, run: Callable[[list[int]], Result], lengths: list[int]

@@ -37,8 +37,9 @@ class AlignedModel(Model):
     """Config: `encoder` (the arguments of `Encoder`, or None for the table alone), `key_width`,
     `value_width`, `head_width`, `dropout`, `estimates` (whether a second head judges by the source), and
     optionally `anchor` (the arguments of `Anchor`), `usage` (those of `Usage`, in place of an encoder),
-    `by_sentence` (whether paragraphs are cut up) and `wrong_offset` (added to each token's logit of being
-    wrong; unlike the layer's own bias, it calibrates explanations without moving the score).
+    `by_sentence` (whether paragraphs are cut up), `language_cost` (the weight of `foreignness`) and
+    `wrong_offset` (added to each token's logit of being wrong; unlike the layer's own bias, it calibrates
+    explanations without moving the score).
     """
 
     kind = "aligned"

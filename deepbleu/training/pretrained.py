@@ -84,6 +84,7 @@ def _aligned(
         "dropout": network.dropout,
         "estimates": network.estimates,
         "by_sentence": network.by_sentence,
+        "language_cost": network.language_cost,
     }
     anchor = Anchor(
         network.anchor_similarity, network.anchor_characters, network.anchor_digits, network.anchor_mismatch

@@ -27,6 +27,7 @@ class Network:
     dropout: float = 0.1
     estimates: bool = False
     by_sentence: bool = False
+    language_cost: float = 0.0
     anchor_similarity: float = 0.0
     anchor_characters: float = 0.0
     anchor_digits: float = 0.0
