@@ -18,7 +18,12 @@ Ids = NDArray[np.int64]
 
 def loop_factors(ids: Sequence[Ids], refs: Sequence[int], hyps: Sequence[int]) -> NDArray[np.float64]:
     """What to multiply each pair's score by: 1, unless the hypothesis repeats itself far more."""
-    new = np.array([_new_share(tokens) for tokens in ids])
+    new = np.ones(len(ids))
+    for place in set(hyps):
+        new[place] = _new_share(ids[place])
+    # The other references would change nothing.
+    for place in np.unique(np.compress(new[hyps] < _LEAST_SOUND_RATIO, refs)):
+        new[place] = _new_share(ids[place])
     factors: NDArray[np.float64] = np.minimum(1, new[hyps] / new[refs] / _LEAST_SOUND_RATIO)
     return factors
 
